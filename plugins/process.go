@@ -1,0 +1,136 @@
+package plugins
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"regexp"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/hashicorp/go-hclog"
+	"github.com/hashicorp/go-plugin"
+	"google.golang.org/grpc"
+
+	"github.com/tunerd/tunerd/sdk/handshake"
+)
+
+// exitWait bounds the wait for a killed process, which a stuck driver can hold.
+const exitWait = 10 * time.Second
+
+// Process is a running plugin.
+type Process struct {
+	host   *Host
+	cmd    *exec.Cmd
+	group  group
+	client *plugin.Client
+	conn   *grpc.ClientConn
+	dir    string
+	stderr Output
+
+	kill   sync.Once
+	ending string
+}
+
+// Start starts a plugin and connects to it. The context bounds only the start.
+func (h *Host) Start(ctx context.Context, command Command) (*Process, error) {
+	name := cmp.Or(command.builtin, command.Path)
+	p, err := h.prepare(command)
+	if err != nil {
+		return nil, fmt.Errorf("starting the plugin %s: %w", name, err)
+	}
+	defer context.AfterFunc(ctx, p.Kill)()
+	client, err := p.client.Client()
+	if err == nil && !h.adopt(p) {
+		err = errors.New("tunerd is closing")
+	}
+	if err != nil {
+		p.Kill()
+		// The library's advice after the first line is for its own developers.
+		cause, _, _ := strings.Cut(err.Error(), "\n")
+		return nil, cmp.Or(ctx.Err(), errors.New(strings.TrimSpace(fmt.Sprintf("the plugin %s did not start: %s\n%s", name, cause, p.Stderr()))))
+	}
+	p.conn = client.(*plugin.GRPCClient).Conn
+	h.log.Debug("plugin started", "plugin", name, "pid", p.cmd.Process.Pid)
+	return p, nil
+}
+
+func (h *Host) prepare(command Command) (p *Process, err error) {
+	if command.builtin != "" {
+		if command.Path, err = os.Executable(); err != nil {
+			return nil, err
+		}
+	}
+	p = &Process{host: h, cmd: exec.Command(command.Path, command.Args...)}
+	if p.dir, err = h.TempDir("tmp"); err != nil {
+		return nil, err
+	}
+	p.cmd.Env = slices.Concat(os.Environ(), command.Env,
+		[]string{"TMPDIR=" + p.dir, plugin.EnvUnixSocketDir + "=" + h.socketDir, builtinVariable + "=" + command.builtin})
+	if p.group, err = newGroup(p.cmd); err != nil {
+		return nil, err
+	}
+	// The library reports each kill as an error, so it speaks only when debugging.
+	log := hclog.NewNullLogger()
+	if h.log.IsDebug() {
+		log = h.log.Named(command.builtin)
+	}
+	p.client = plugin.NewClient(&plugin.ClientConfig{
+		HandshakeConfig:  handshake.Config,
+		Plugins:          plugin.PluginSet{},
+		Cmd:              p.cmd,
+		SkipHostEnv:      true,
+		AllowedProtocols: []plugin.Protocol{plugin.ProtocolGRPC},
+		Logger:           log,
+		Stderr:           &p.stderr,
+		SyncStderr:       &p.stderr,
+	})
+	return p, nil
+}
+
+// Conn returns the connection to the plugin's services.
+func (p *Process) Conn() *grpc.ClientConn { return p.conn }
+
+// Kill ends the plugin and all that it started. It is safe to repeat.
+func (p *Process) Kill() {
+	p.kill.Do(func() {
+		p.group.kill()
+		ended := make(chan string, 1)
+		go func() {
+			p.client.Kill()
+			ended <- p.cmd.ProcessState.String()
+		}()
+		select {
+		case p.ending = <-ended:
+		case <-time.After(exitWait):
+			p.ending = "not answering"
+		}
+		_ = os.RemoveAll(p.dir) // else it goes with the host's folder
+		p.host.forget(p)
+	})
+}
+
+// crashLine matches the line with which the Go runtime opens a crash report, also
+// for a fault in C code.
+var crashLine = regexp.MustCompile(`(?m)^(SIG[A-Z]+: |panic: |fatal error: |\[signal SIG).*`)
+
+// Died kills the plugin if it still runs, and says in one line how it ended.
+func (p *Process) Died() string {
+	p.Kill()
+	return cmp.Or(crashLine.FindString(p.stderr.String()), p.ending)
+}
+
+// Stderr returns the plugin's capped standard error, up to the first line of any
+// crash report: the stacks after that are tunerd's, and hide the user's messages.
+func (p *Process) Stderr() string {
+	text := p.stderr.String()
+	if at := crashLine.FindStringIndex(text); at != nil && !strings.HasPrefix(text[at[0]:], "panic") {
+		text = text[:at[1]]
+	}
+	return strings.TrimSpace(text)
+}
