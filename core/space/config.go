@@ -1,0 +1,115 @@
+package space
+
+import (
+	"bytes"
+	"encoding/binary"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/tunerd/tunerd/core/expr"
+)
+
+// A Point has one slot for each parameter, holding the index of its value, and n
+// slots for a permutation of 0 to n-1.
+type Point []int64
+
+// Key is equal for equal points. It is binary, for use in maps.
+func (p Point) Key() string {
+	key := make([]byte, 0, 64)
+	for _, index := range p {
+		key = binary.AppendUvarint(key, uint64(index))
+	}
+	return string(key)
+}
+
+// Config is a value for each parameter, in declared order.
+type Config struct {
+	Names  []string
+	Values []expr.Value
+}
+
+// Get returns a parameter's value.
+func (c Config) Get(name string) (expr.Value, bool) {
+	if i := slices.Index(c.Names, name); i >= 0 {
+		return c.Values[i], true
+	}
+	return expr.Value{}, false
+}
+
+// Key is the configuration as JSON, with its names sorted. Caches store it, so
+// its form must never change.
+func (c Config) Key() string {
+	order := sequence(len(c.Names))
+	slices.SortFunc(order, func(a, b int) int { return strings.Compare(c.Names[a], c.Names[b]) })
+	return string(c.encode(order))
+}
+
+// String reads "a=1 b=2".
+func (c Config) String() string {
+	pairs := make([]string, len(c.Names))
+	for i, name := range c.Names {
+		value := c.Values[i].Macro()
+		if value == "" || strings.ContainsFunc(value, func(r rune) bool { return r <= ' ' }) {
+			value = c.Values[i].Quoted()
+		}
+		pairs[i] = name + "=" + value
+	}
+	return strings.Join(pairs, " ")
+}
+
+// MarshalJSON writes one plain object, in declared order.
+func (c Config) MarshalJSON() ([]byte, error) { return c.encode(sequence(len(c.Names))), nil }
+
+func (c Config) encode(order []int) []byte {
+	data := append(make([]byte, 0, 2+24*len(order)), '{')
+	for n, i := range order {
+		if n > 0 {
+			data = append(data, ',')
+		}
+		name, _ := json.Marshal(c.Names[i])
+		value, err := c.Values[i].MarshalJSON()
+		if err != nil {
+			// No space holds infinity or NaN, and JSON cannot.
+			value = []byte("null")
+		}
+		data = append(append(append(data, name...), ':'), value...)
+	}
+	return append(data, '}')
+}
+
+// UnmarshalJSON reads one plain object, and keeps its order.
+func (c *Config) UnmarshalJSON(data []byte) error {
+	decoder := json.NewDecoder(bytes.NewReader(data))
+	first, err := decoder.Token()
+	if err != nil || first == nil {
+		return err
+	}
+	if first != json.Delim('{') {
+		return errors.New("a configuration must be a JSON object")
+	}
+	*c = Config{}
+	for decoder.More() {
+		name, err := decoder.Token()
+		if err != nil {
+			return err
+		}
+		var value expr.Value
+		if err := decoder.Decode(&value); err != nil {
+			return fmt.Errorf("parameter %q: %w", name, err)
+		}
+		c.Names, c.Values = append(c.Names, name.(string)), append(c.Values, value)
+	}
+	return nil
+}
+
+// sequence returns 0 to n-1.
+func sequence(n int) []int {
+	numbers := make([]int, n)
+	for i := range numbers {
+		numbers[i] = i
+	}
+	return numbers
+}
