@@ -1,0 +1,141 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"al.essio.dev/pkg/shellescape"
+	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
+
+	"github.com/tunerd/tunerd/core"
+	"github.com/tunerd/tunerd/core/space"
+	"github.com/tunerd/tunerd/internal/report"
+	"github.com/tunerd/tunerd/pipeline"
+	"github.com/tunerd/tunerd/strategies/wasm"
+)
+
+func (a *app) runCommand() *cobra.Command {
+	var options pipeline.Options
+	var seed uint64
+	command := &cobra.Command{
+		Use:   "run FILE",
+		Short: "Tune the jobs of a pipeline",
+		Long: `Tune the jobs of a pipeline. Flags override the file.
+
+Results go to standard output, and progress to standard error. Ctrl-C prints the
+best so far. Every finished trial is saved, and the same command resumes.`,
+		Example: `  tunerd run tune.toml
+  tunerd run tune.toml --strategy grid --time-limit 10m
+  tunerd run tune.toml --only tile=4,unroll=2
+  tunerd run tune.toml --json | jq '.jobs[0].best'`,
+		Args:              oneFile,
+		ValidArgsFunction: files("toml"),
+		RunE: func(command *cobra.Command, args []string) error {
+			flags := command.Flags()
+			for name, positive := range map[string]bool{
+				"max-trials": options.MaxTrials > 0, "time-limit": options.TimeLimit > 0, "jobs": options.Builds > 0,
+			} {
+				if flags.Changed(name) && !positive {
+					return core.BadInput("--"+name, "must be over zero")
+				}
+			}
+			if flags.Changed("seed") {
+				options.Seed = &seed
+			}
+			options.Log = a.log
+			return a.run(command.Context(), args[0], options)
+		},
+	}
+	flags := command.Flags()
+	flags.SortFlags = false
+	flags.StringVar(&options.Strategy, "strategy", "", "search with `NAME`: "+strings.Join(wasm.Builtins(), ", ")+" or a .wasm file")
+	flags.StringVar(&options.Executor, "executor", "", "run on `NAME`: "+strings.Join(pipeline.Executors(), ", ")+" or a program's path")
+	flags.IntVar(&options.MaxTrials, "max-trials", 0, "end each stage after `N` trials")
+	flags.DurationVar(&options.TimeLimit, "time-limit", 0, "end each stage after `TIME`, such as 90s or 1h")
+	flags.Uint64Var(&seed, "seed", 0, "seed the search with `N`")
+	flags.IntVarP(&options.Builds, "jobs", "j", 0, "run `N` builds at once (default: one for each CPU)")
+	flags.StringVar(&options.CachePath, "cache", "", "keep trials in the SQLite file `PATH`")
+	flags.BoolVar(&options.NoCache, "no-cache", false, "neither read nor write a cache")
+	flags.StringVar(&options.Only, "only", "", "try just the default and `a=1,b=2`, and print whole failure logs")
+	complete(command, "strategy", wasm.Builtins(), cobra.ShellCompDirectiveDefault)
+	complete(command, "executor", pipeline.Executors(), cobra.ShellCompDirectiveDefault)
+	return command
+}
+
+// hideRunFlags keeps the flags of the short form out of the first help page.
+func hideRunFlags(root *cobra.Command) {
+	root.Flags().VisitAll(func(flag *pflag.Flag) { flag.Hidden = true })
+}
+
+func (a *app) run(ctx context.Context, path string, options pipeline.Options) error {
+	p, err := pipeline.Load(path, options)
+	if err != nil {
+		return err
+	}
+	contextOf := func(plan *pipeline.Plan) report.Context {
+		return report.Context{Space: plan.Space, Only: options.Only != "", Reproduce: func(config space.Config) string {
+			argv := []string{"tunerd", "run", path}
+			if options.Executor != "" {
+				argv = append(argv, "--executor", options.Executor)
+			}
+			if only := plan.Only(config); only != "" {
+				argv = append(argv, "--only", only)
+			}
+			return shellescape.QuoteCommand(argv)
+		}}
+	}
+	outcomes, err := p.Run(ctx, pipeline.Hooks{
+		Setup: func(argv []string) { fmt.Fprintln(a.progress, "setup:", shellescape.QuoteCommand(argv)) },
+		Before: func(plan *pipeline.Plan, job *core.Job) {
+			position := ""
+			if len(p.Plans) > 1 {
+				position = fmt.Sprintf("job %d of %d", slices.Index(p.Plans, plan)+1, len(p.Plans))
+			}
+			job.Observe = a.progress.Follow(*job, position, contextOf(plan))
+		},
+		After: func(outcome pipeline.Outcome) {
+			a.progress.End()
+			a.conclude(outcome, contextOf(outcome.Plan), len(p.Plans) > 1)
+		},
+	})
+	if len(outcomes) == 0 {
+		return err
+	}
+	if a.json {
+		if err := a.printJSON(map[string]any{"jobs": outcomes}); err != nil {
+			return err
+		}
+	} else if len(outcomes) > 1 {
+		results := make([]core.Result, len(outcomes))
+		for i, outcome := range outcomes {
+			results[i] = outcome.Result
+		}
+		report.Comparison(a.stdout, a.style, results)
+	}
+	if err != nil {
+		return shown{err}
+	}
+	return nil
+}
+
+// conclude shows how one job ended, as soon as it has.
+func (a *app) conclude(outcome pipeline.Outcome, context report.Context, several bool) {
+	if !a.json && len(outcome.Trials) > 0 {
+		report.Summary(a.stdout, a.style, outcome.Result, context)
+		if several {
+			fmt.Fprintln(a.stdout)
+		}
+	}
+	_, located := errors.AsType[*pipeline.Error](outcome.Err)
+	switch {
+	case outcome.Err == nil:
+	case several && !located:
+		a.complain(fmt.Errorf("%s: %w", outcome.Name, outcome.Err))
+	default:
+		a.complain(outcome.Err)
+	}
+}

@@ -1,0 +1,47 @@
+package report
+
+import (
+	"math"
+	"strings"
+
+	"github.com/tunerd/tunerd/core/space"
+)
+
+// edges names the winner's values that lie at an end of their range, beyond which
+// a better one may be. Switches of 0 and 1 have no beyond.
+func edges(sp *space.Space, winner space.Config) []string {
+	var found []string
+	for i, axis := range sp.Axes() {
+		value, _ := winner.Get(axis.Name)
+		number, isNumber := value.Float()
+		if !isNumber || axis.Count < 2 {
+			continue
+		}
+		least, most := bounds(sp, i, axis)
+		switch setting := cleanLine(axis.Name + "=" + value.String()); {
+		case least == 0 && most == 1 && axis.Count == 2:
+		case number == most:
+			found = append(found, setting+" is the largest offered")
+		case number == least:
+			found = append(found, setting+" is the smallest offered")
+		}
+	}
+	if found == nil {
+		return nil
+	}
+	return []string{strings.Join(found, ", ")}
+}
+
+func bounds(sp *space.Space, index int, axis space.Axis) (least, most float64) {
+	stride := int64(1)
+	if axis.Kind == space.AxisRange {
+		stride = axis.Count - 1 // A range is in order, and may be vast.
+	}
+	least, most = math.Inf(1), math.Inf(-1)
+	for step := range (axis.Count-1)/stride + 1 {
+		if number, ok := sp.Value(index, step*stride).Float(); ok {
+			least, most = min(least, number), max(most, number)
+		}
+	}
+	return least, most
+}

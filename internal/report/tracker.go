@@ -1,0 +1,233 @@
+package report
+
+import (
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/tunerd/tunerd/core"
+)
+
+const waitingText = "waiting for another tunerd process to leave the device"
+
+// tracker is what is known of a running job.
+type tracker struct {
+	job       core.Job
+	position  string
+	context   Context
+	objective objective
+
+	// started is nil until the job has turned out not to be cached.
+	started *core.JobStarted
+	size    string
+	stage   core.StageStarted
+	finals  *core.FinalsStarted
+
+	counts      tally
+	plain, best *core.Trial
+	bests       int
+	// inStage counts the stage's trials, fresh those of them that took time, and goal
+	// how many it can have, or 0 if that is open.
+	inStage, fresh, goal int
+
+	began        time.Time
+	stageBegan   time.Duration
+	waited       time.Duration
+	waitingSince time.Time
+	toldWaiting  bool
+}
+
+func newTracker(job core.Job, position string, context Context, now time.Time) *tracker {
+	return &tracker{job: job, position: position, context: context, objective: objective(job.Objective.Expression), began: now}
+}
+
+func (t *tracker) apply(event core.Event, now time.Time) {
+	switch event := event.(type) {
+	case core.JobStarted:
+		t.started, t.size = &event, SpaceSize(t.job.Space.Size())
+	case core.StageStarted:
+		t.stage, t.stageBegan = event, t.elapsed(now)
+		if event.Index > 0 {
+			t.inStage, t.fresh = 0, 0
+		}
+		t.goal = event.Stage.MaxTrials
+		if t.job.Space.Listed() && !t.context.Only {
+			if left := t.job.Space.Len() - t.counts.total + t.inStage; t.goal == 0 || left < t.goal {
+				t.goal = left
+			}
+		}
+	case core.TrialFinished:
+		t.addTrial(event)
+	case core.Waiting:
+		if !event.Over {
+			t.waitingSince = now
+		} else if !t.waitingSince.IsZero() {
+			t.waited, t.waitingSince = t.waited+now.Sub(t.waitingSince), time.Time{}
+		}
+	case core.FinalsStarted:
+		t.finals = &event
+	}
+}
+
+func (t *tracker) addTrial(event core.TrialFinished) {
+	trial := event.Trial
+	t.counts.add(trial)
+	t.inStage++
+	if !trial.Cached {
+		t.fresh++
+	}
+	if trial.Value == nil {
+		return
+	}
+	if event.Default {
+		t.plain = &trial
+	}
+	if event.Best {
+		t.best = &trial
+		t.bests++
+	}
+}
+
+// elapsed leaves out waits for the device, as the job's own clock does.
+func (t *tracker) elapsed(now time.Time) time.Duration {
+	if !t.waitingSince.IsZero() {
+		now = t.waitingSince
+	}
+	return now.Sub(t.began) - t.waited
+}
+
+func (t *tracker) title(style Style) string {
+	var device string
+	if devices := t.started.Devices; len(devices) > 0 {
+		if device = devices[0].Label; len(devices) > 1 {
+			device += fmt.Sprintf(" × %d", len(devices))
+		}
+	}
+	text := style.title(t.job.Name, device)
+	if t.position != "" {
+		text += style.dim(" (" + t.position + ")")
+	}
+	return text
+}
+
+func (t *tracker) spaceText() string {
+	text := t.size + ", " + Count(t.started.Builds, "build") + " at once"
+	if t.started.Resumed > 0 {
+		text += ", resumed after " + Count(t.started.Resumed, "trial")
+	}
+	return text
+}
+
+func (t *tracker) stageName() string {
+	name := cleanLine(t.stage.Stage.Name)
+	if len(t.job.Stages) > 1 {
+		name += fmt.Sprintf(" (stage %d of %d)", t.stage.Index+1, len(t.job.Stages))
+	}
+	return name
+}
+
+func (t *tracker) budget() string {
+	var limits []string
+	if t.goal > 0 {
+		limits = append(limits, Count(t.goal, "trial"))
+	}
+	if limit := t.stage.Stage.TimeLimit; limit > 0 {
+		limits = append(limits, limit.String())
+	}
+	if limits == nil {
+		return "until it has no more to try"
+	}
+	return "for at most " + strings.Join(limits, " or ")
+}
+
+// timeLeft is exact where the time limit will end the stage, and else an estimate from its pace.
+func (t *tracker) timeLeft(now time.Time) string {
+	const enoughForPace = 5
+	used, limit := t.elapsed(now)-t.stageBegan, t.stage.Stage.TimeLimit
+	if t.goal > 0 && t.fresh >= enoughForPace {
+		const longest = float64(1000 * 24 * time.Hour)
+		estimate := time.Duration(min(longest, float64(used)/float64(t.fresh)*float64(t.goal-t.inStage)))
+		if limit == 0 || estimate < limit-used {
+			return "about " + clock(estimate) + " left"
+		}
+	}
+	if limit > 0 {
+		return clock(limit-used) + " left"
+	}
+	return ""
+}
+
+// share says how much of the stage's budget is used, from 0 to 1.
+func (t *tracker) share(now time.Time) (share float64) {
+	if t.goal > 0 {
+		share = float64(t.inStage) / float64(t.goal)
+	}
+	if limit := t.stage.Stage.TimeLimit; limit > 0 {
+		share = max(share, float64(t.elapsed(now)-t.stageBegan)/float64(limit))
+	}
+	return min(share, 1)
+}
+
+func (t *tracker) trialsText() string {
+	if t.goal > 0 {
+		return comma(t.inStage) + "/" + comma(t.goal)
+	}
+	return comma(t.inStage)
+}
+
+// stamp starts a plain line.
+func (t *tracker) stamp(now time.Time) string {
+	return fmt.Sprintf("[%s, %s] ", t.trialsText(), clock(t.elapsed(now)))
+}
+
+func (t *tracker) finalsText() string {
+	return "timing " + Count(t.finals.Finalists, "finalist") + " again"
+}
+
+func (t *tracker) trialText(style Style, trial *core.Trial) string {
+	if trial == nil {
+		return style.dim("none yet")
+	}
+	text := t.objective.named(*trial.Value)
+	if trial == t.best {
+		text = style.bold(text)
+	}
+	if t.plain != nil && trial != t.plain && *t.plain.Value > 0 && *trial.Value > 0 {
+		ratio := *t.plain.Value / *trial.Value
+		if t.job.Objective.Maximize {
+			ratio = 1 / ratio
+		}
+		text += "  " + style.good(times(ratio))
+	}
+	if !trial.Verified {
+		text += "  " + style.warning("UNVERIFIED")
+	}
+	return text + "  " + configText(trial.Config)
+}
+
+func (t *tracker) panel(style Style, now time.Time, columns int) []string {
+	s := sheet{style, []string{t.title(style)}}
+	s.add("Space", t.spaceText())
+
+	width := min(max(columns-66, 8), 30)
+	filled := int(t.share(now) * float64(width))
+	bar := style.good(strings.Repeat("━", filled)) + style.dim(strings.Repeat("─", width-filled))
+	left := ""
+	if t.finals == nil {
+		left = t.timeLeft(now)
+	}
+	s.add("Search", strings.Join([]string{t.stageName(), bar, t.trialsText(), clock(t.elapsed(now)), style.dim(left)}, "  "))
+
+	s.add("Default", t.trialText(style, t.plain))
+	s.add("Best", t.trialText(style, t.best))
+	if t.counts.total > 0 {
+		s.add("Trials", t.counts.text(style))
+	}
+	if t.finals != nil {
+		s.add("Finals", t.finalsText())
+	}
+	if !t.waitingSince.IsZero() {
+		s.add("Paused", style.warning(waitingText+" ("+clock(now.Sub(t.waitingSince))+")"))
+	}
+	return s.lines
+}

@@ -1,0 +1,108 @@
+// Package pipeline turns a TOML file into jobs, and runs them with the built-in
+// strategies, executors and cache. It is the entry point for Go programs, which
+// must call [ServeIfPlugin] first.
+package pipeline
+
+import (
+	"path/filepath"
+	"time"
+
+	"github.com/hashicorp/go-hclog"
+)
+
+// Options override a pipeline file. The zero value overrides nothing.
+type Options struct {
+	// Strategy is a built-in's name or a module's path. It replaces the file's stages
+	// with one, on the budget of the first.
+	Strategy string
+	// Executor is a built-in's name or a program's path.
+	Executor string
+	// MaxTrials, TimeLimit and Seed apply to every stage.
+	MaxTrials int
+	TimeLimit time.Duration
+	Seed      *uint64
+	// Builds is how many run at once. The default is the number of CPUs.
+	Builds int
+	// CachePath is the SQLite file. NoCache neither reads nor writes one.
+	CachePath string
+	NoCache   bool
+	// Only, as in "tile=4,unroll=2", tries just the default and that configuration,
+	// without a cache. Parameters left out are the default's. Naming a matrix's
+	// constants or executor picks among its jobs.
+	Only string
+	// Log defaults to logging nothing.
+	Log hclog.Logger
+}
+
+// Pipeline is a loaded file. It is not safe for concurrent use.
+type Pipeline struct {
+	// Plans holds one job, or one for each combination of a matrix.
+	Plans []*Plan
+
+	doc       *document
+	dir       string
+	options   Options
+	cachePath string
+	spaces    spaces
+}
+
+// Load reads a pipeline and builds its spaces. It reads no other file. Faults in
+// the file are an [*Error], here and in the pipeline's methods.
+func Load(path string, options Options) (*Pipeline, error) {
+	doc, err := readDocument(path)
+	if err != nil {
+		return nil, err
+	}
+	dir, err := filepath.Abs(filepath.Dir(path))
+	if err != nil {
+		return nil, err
+	}
+	if options.Log == nil {
+		options.Log = hclog.NewNullLogger()
+	}
+	p := &Pipeline{doc: doc, dir: dir, options: options, cachePath: options.CachePath, spaces: spaces{}}
+
+	r := &reader{doc: doc}
+	root := r.root().table(rootShape)
+	declared := root.get("constants")
+	r.constants = readSettings(declared, declared.names()).constants()
+	if own := root.get("cache").table(cacheShape).get("path").text(); own != "" && p.cachePath == "" {
+		p.cachePath = resolve(dir, own)
+	}
+	combinations := readMatrix(root.get("matrix"), options)
+	if r.err != nil {
+		return nil, doc.locate(r.err)
+	}
+	for _, combination := range combinations {
+		plan, err := p.readPlan(r.constants, combination)
+		if err != nil {
+			return nil, p.blame(err, combination.label)
+		}
+		p.Plans = append(p.Plans, plan)
+	}
+	if options.Only != "" {
+		if err := p.keepOnly(); err != nil {
+			return nil, err
+		}
+	}
+	return p, nil
+}
+
+// CachePath returns the cache file that the options or the file name, or "" for the default.
+func (p *Pipeline) CachePath() string { return p.cachePath }
+
+// Check validates every job as far as is possible without a device and without
+// running anything.
+func (p *Pipeline) Check() error {
+	for _, plan := range p.Plans {
+		if err := plan.check(p.dir); err != nil {
+			return p.blame(err, plan.label)
+		}
+	}
+	return nil
+}
+
+// blame gives an input error its file, line and job.
+func (p *Pipeline) blame(err error, job settings) error {
+	return p.doc.locate(inContext(err, "job", job.String()))
+}

@@ -1,0 +1,120 @@
+package pipeline
+
+import (
+	"cmp"
+	"strings"
+
+	"github.com/tunerd/tunerd/core"
+	"github.com/tunerd/tunerd/core/space"
+)
+
+// Plan is one job of a pipeline, as far as it is known without a device.
+type Plan struct {
+	// Name is the target's, followed by the job's place in a matrix, as in "matmul N=512".
+	Name string
+	// Space is the job's. If the pipeline has no parameters, it is the default space
+	// of a typical device until the job starts.
+	Space *space.Space
+
+	label     settings
+	target    target
+	spaceSpec spaceSpec
+	workloads []workload
+	executor  executorSpec
+	stages    []stage
+	objective core.Objective
+	measure   core.Measure
+	// compared is set in a matrix of strategies.
+	compared bool
+	// only replaces the search, if it is set.
+	only *space.Config
+}
+
+// readPlan reads the whole document under one combination's constants.
+func (p *Pipeline) readPlan(base constants, of combination) (*Plan, error) {
+	r := &reader{doc: p.doc, constants: base.with(of.constants.constants())}
+	root := r.root()
+	workloads := root.get("workloads").table(workloadsShape)
+	plan := &Plan{
+		label:     of.label,
+		compared:  of.strategy.present(),
+		measure:   readMeasure(root.get("measure").table(measureShape)),
+		workloads: readWorkloads(workloads),
+		target:    readTarget(root),
+		objective: readObjective(root.get("objective").table(objectiveShape), root.get("metrics"), workloads),
+		stages:    readStages(root.get("search"), of.strategy, p.dir, p.options),
+	}
+	plan.Name = strings.TrimSpace(plan.target.name + " " + of.label.String())
+	plan.spaceSpec = readSpace(root.get("space"), plan.workloads)
+	plan.executor = readExecutor(root.get("executor"), of.executor, p.dir, plan.target.executor, p.options)
+	if r.err != nil {
+		return nil, r.err
+	}
+	return plan, plan.fitSpace(p.spaces, core.Device{})
+}
+
+// fitSpace builds the space. The device matters only to a pipeline without parameters.
+func (plan *Plan) fitSpace(known spaces, device core.Device) (err error) {
+	spec := plan.spaceSpec
+	if len(spec.Params) == 0 {
+		if plan.target.unusable != nil {
+			return plan.target.unusable
+		}
+		spec = spec.over(plan.target.spec.DefaultSpace(device))
+	}
+	plan.Space, err = known.build(spec)
+	return err
+}
+
+func readMeasure(table node) core.Measure {
+	return core.Measure{
+		Timeout:      table.get("timeout").duration(core.DefaultTimeout),
+		BuildTimeout: table.get("build_timeout").duration(core.DefaultBuildTimeout),
+		Warmup:       table.get("warmup").whole(0, 0),
+		Samples:      table.get("samples").whole(1, 0),
+		DataSeed:     uint64(table.get("data_seed").whole(0, 0)),
+	}
+}
+
+func readObjective(table, metrics, workloads node) core.Objective {
+	minimize, maximize := table.get("minimize"), table.get("maximize")
+	if minimize.present() && maximize.present() {
+		maximize.fail(`give "minimize" or "maximize", not both`)
+	}
+	combine := workloads.get("combine").choice(string(core.CombineGeomean), string(core.CombineSum), string(core.CombineWorst))
+	return core.Objective{
+		Expression: cmp.Or(minimize.text(), maximize.text()),
+		Maximize:   maximize.present(),
+		Require:    listOf(table.get("require"), node.text),
+		Metrics:    mapOf(metrics, node.formula),
+		Combine:    core.Combine(combine),
+	}
+}
+
+// check validates all that needs no device. Files that setup makes are not read.
+func (plan *Plan) check(dir string) error {
+	if plan.target.unusable != nil {
+		return plan.target.unusable
+	}
+	if err := plan.executor.check(); err != nil {
+		return err
+	}
+	for _, s := range plan.stages {
+		if err := s.check(); err != nil {
+			return err
+		}
+	}
+	for _, w := range plan.workloads {
+		_, err := plan.target.setupCommand(w.all)
+		if err == nil {
+			err = plan.objective.Check(plan.Space.Names(), w.all.names(), nil)
+		}
+		if err == nil {
+			err = plan.target.spec.Check(dir, w.all, plan.Space, plan.target.setup == nil)
+		}
+		if err != nil {
+			return inContext(err, "workload", w.name)
+		}
+	}
+	return nil
+}

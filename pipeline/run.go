@@ -1,0 +1,131 @@
+package pipeline
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+
+	"github.com/tunerd/tunerd/core"
+)
+
+// Hooks let a caller follow a run. Each may be nil.
+type Hooks struct {
+	// Setup is called before a job's setup command runs.
+	Setup func(argv []string)
+	// Before is called with each job just before it is tuned. It may change the job,
+	// for instance to set Observe or to give it another cache.
+	Before func(plan *Plan, job *core.Job)
+	// After is called when a job has ended, whether or not it came to be tuned.
+	After func(outcome Outcome)
+}
+
+// Outcome is how a job ended. Its JSON is the result's, with an "error" if there was one.
+type Outcome struct {
+	core.Result
+	Plan *Plan
+	// Err is nil only if the job ran to its end and has a winner.
+	Err error
+}
+
+// ErrNoWinner is the error of a job in which no configuration could win.
+var ErrNoWinner = errors.New("no configuration worked")
+
+// MarshalJSON implements [json.Marshaler].
+func (o Outcome) MarshalJSON() ([]byte, error) {
+	document := struct {
+		core.Result
+		Error string `json:"error,omitempty"`
+	}{Result: o.Result}
+	if o.Trials == nil {
+		document.Trials = []core.Trial{}
+	}
+	if o.Err != nil {
+		document.Error = o.Err.Error()
+	}
+	return json.Marshal(document)
+}
+
+// Run checks every job, and then tunes each in turn. A job that fails does not stop
+// the others, but an interruption does. With no outcomes, the error is why nothing
+// ran. Otherwise it joins those of the jobs.
+func (p *Pipeline) Run(ctx context.Context, hooks Hooks) ([]Outcome, error) {
+	if err := p.Check(); err != nil {
+		return nil, err
+	}
+	r, err := newRunner(ctx, p, hooks)
+	if err != nil {
+		return nil, err
+	}
+	defer r.close()
+	if err := r.preflight(ctx); err != nil {
+		return nil, err
+	}
+	var outcomes []Outcome
+	var failures []error
+	for _, plan := range p.Plans {
+		outcome := r.tune(ctx, plan)
+		outcomes, failures = append(outcomes, outcome), append(failures, outcome.Err)
+		if hooks.After != nil {
+			hooks.After(outcome)
+		}
+		if errors.Is(outcome.Err, core.ErrInterrupted) {
+			break
+		}
+	}
+	return outcomes, errors.Join(failures...)
+}
+
+// preflight finds the faults that only an executor can see, in the jobs after the
+// first, so that a matrix does not stop for bad input when half done.
+func (r *runner) preflight(ctx context.Context) error {
+	for _, plan := range r.Plans[1:] {
+		if plan.target.setup != nil {
+			continue
+		}
+		_, err := r.prepare(ctx, plan)
+		if _, bad := errors.AsType[*core.InputError](err); bad {
+			return r.blame(err, plan.label)
+		}
+	}
+	return nil
+}
+
+func (r *runner) tune(ctx context.Context, plan *Plan) Outcome {
+	outcome := Outcome{Plan: plan}
+	job, err := r.prepare(ctx, plan)
+	if err == nil {
+		job.Cache, err = r.cache()
+	}
+	if err == nil {
+		if r.hooks.Before != nil {
+			r.hooks.Before(plan, &job)
+		}
+		outcome.Result, err = core.Tune(ctx, job)
+	}
+	outcome.Name = plan.Name
+	switch {
+	case err != nil && ctx.Err() != nil:
+		outcome.Err, outcome.Interrupted = core.ErrInterrupted, true
+	case err != nil:
+		outcome.Err = r.blame(err, plan.label)
+	case outcome.Best == nil:
+		outcome.Err = whyNoWinner(outcome.Trials)
+	}
+	return outcome
+}
+
+func whyNoWinner(trials []core.Trial) error {
+	if len(trials) == 0 {
+		return fmt.Errorf("%w: the budget ended before any trial did", ErrNoWinner)
+	}
+	for _, trial := range trials {
+		if trial.Unmet != "" {
+			return fmt.Errorf("%w: none that ran meets the requirements, such as %q", ErrNoWinner, trial.Unmet)
+		}
+	}
+	if first := trials[0].Failure; first != nil {
+		return fmt.Errorf("%w; the first said: %s", ErrNoWinner, first.Message)
+	}
+	return ErrNoWinner
+}

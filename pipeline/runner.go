@@ -1,0 +1,174 @@
+package pipeline
+
+import (
+	"context"
+	"fmt"
+	"strings"
+	"sync"
+
+	"github.com/tunerd/tunerd/backends/local"
+	"github.com/tunerd/tunerd/cache"
+	"github.com/tunerd/tunerd/core"
+	"github.com/tunerd/tunerd/plugins"
+)
+
+// runner holds the processes and the cache that a pipeline's jobs share.
+type runner struct {
+	*Pipeline
+	hooks     Hooks
+	host      *plugins.Host
+	executors map[choice]*local.Executor
+	// store waits for the cache to open. It is nil when there is none.
+	store func() (*cache.SQLite, error)
+}
+
+func newRunner(ctx context.Context, p *Pipeline, hooks Hooks) (*runner, error) {
+	host, err := plugins.NewHost(p.options.Log)
+	if err != nil {
+		return nil, err
+	}
+	r := &runner{Pipeline: p, hooks: hooks, host: host, executors: map[choice]*local.Executor{}}
+	if !p.options.NoCache && p.options.Only == "" {
+		r.store = sync.OnceValues(func() (*cache.SQLite, error) { return OpenCache(ctx, p.cachePath) })
+		// The cache opens while the executor starts. Whoever needs it gets the error.
+		go func() { _, _ = r.store() }()
+	}
+	return r, nil
+}
+
+// OpenCache opens the cache file at path, or the user's default one for "".
+func OpenCache(ctx context.Context, path string) (store *cache.SQLite, err error) {
+	if path == "" {
+		if path, err = cache.DefaultPath(); err != nil {
+			return nil, err
+		}
+	}
+	return cache.OpenSQLite(ctx, path)
+}
+
+func (r *runner) cache() (core.Cache, error) {
+	if r.store == nil {
+		return nil, nil
+	}
+	store, err := r.store()
+	if err != nil {
+		return nil, err
+	}
+	return store, nil
+}
+
+func (r *runner) close() {
+	var group sync.WaitGroup
+	for _, executor := range r.executors {
+		group.Go(executor.Close)
+	}
+	if r.store != nil {
+		if store, err := r.store(); err == nil {
+			if err := store.Close(); err != nil {
+				r.options.Log.Warn("closing the cache", "error", err)
+			}
+		}
+	}
+	group.Wait()
+	r.host.Close()
+}
+
+func (r *runner) executor(spec executorSpec) (*local.Executor, error) {
+	if executor, ok := r.executors[spec.choice]; ok {
+		return executor, nil
+	}
+	executor, err := local.New(r.host, spec.command())
+	if err == nil {
+		r.executors[spec.choice] = executor
+	}
+	return executor, err
+}
+
+// prepare makes a job of a plan: it runs setup, reads the files and finds the devices.
+func (r *runner) prepare(ctx context.Context, plan *Plan) (core.Job, error) {
+	job := core.Job{
+		Name: plan.Name, Family: plan.target.family, Objective: plan.objective, Measure: plan.measure,
+		Builds: r.options.Builds, ChargeCached: plan.compared,
+	}
+	executor, err := r.executor(plan.executor)
+	if err != nil {
+		return job, err
+	}
+	job.Executor = executor
+	for _, w := range plan.workloads {
+		if err := r.addWorkload(ctx, plan, w, &job); err != nil {
+			return job, inContext(err, "workload", w.name)
+		}
+	}
+	if job.Description, err = plan.executor.narrow(job.Description); err != nil {
+		return job, err
+	}
+	if len(job.Description.Devices) == 0 {
+		return job, fmt.Errorf("the executor %s has no device; see `tunerd devices`", plan.executor.word)
+	}
+	if len(plan.spaceSpec.Params) == 0 {
+		if err := plan.fitSpace(r.spaces, job.Description.Devices[0]); err != nil {
+			return job, err
+		}
+	}
+	job.Space = plan.Space
+	if plan.only != nil {
+		job.Stages = []core.Stage{{Name: "only", Strategy: core.Fixed(*plan.only)}}
+		return job, nil
+	}
+	for _, s := range plan.stages {
+		loaded, err := s.load(r.host)
+		if err != nil {
+			return job, err
+		}
+		job.Stages = append(job.Stages, loaded)
+	}
+	return job, nil
+}
+
+func (r *runner) addWorkload(ctx context.Context, plan *Plan, w workload, job *core.Job) error {
+	if plan.target.setup != nil {
+		if err := r.setup(ctx, plan, w); err != nil {
+			return err
+		}
+	}
+	target, err := plan.target.spec.Target(r.dir, w.all, plan.Space)
+	if err != nil {
+		return err
+	}
+	target.Options = plan.executor.options
+	description, err := job.Executor.Describe(ctx, target)
+	if err != nil {
+		return err
+	}
+	if len(job.Workloads) == 0 {
+		job.Description = description
+	}
+	job.Workloads = append(job.Workloads, core.Workload{Name: w.name, Target: target, Weight: w.weight})
+	return plan.objective.Check(plan.Space.Names(), w.all.names(), append([]string{"time"}, description.Metrics...))
+}
+
+// setup runs the command that makes a workload's files, and then checks them.
+func (r *runner) setup(ctx context.Context, plan *Plan, w workload) error {
+	argv, err := plan.target.setupCommand(w.all)
+	if err != nil {
+		return err
+	}
+	if r.hooks.Setup != nil {
+		r.hooks.Setup(argv)
+	}
+	deadline := plan.measure.BuildTimeout
+	ctx, cancel := context.WithTimeoutCause(ctx, deadline,
+		fmt.Errorf("it did not end within %s; raise build_timeout in [measure]", deadline))
+	defer cancel()
+	output, err := r.host.Run(ctx, r.dir, argv)
+	if err != nil {
+		if ctx.Err() != nil {
+			err = context.Cause(ctx)
+		}
+		return fmt.Errorf("%s:%d: setup failed: %s: %w%s", r.doc.path, r.doc.lineOf("kernel.setup"),
+			strings.Join(argv, " "), err, strings.TrimRight("\n"+output, "\n"))
+	}
+	r.options.Log.Debug("setup done", "output", output)
+	return plan.target.spec.Check(r.dir, w.all, plan.Space, true)
+}
