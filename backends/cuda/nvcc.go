@@ -1,0 +1,96 @@
+package cuda
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/ianlancetaylor/demangle"
+
+	"github.com/tunerd/tunerd/backends/cuda/internal/cubin"
+	"github.com/tunerd/tunerd/backends/cuda/internal/toolkit"
+	"github.com/tunerd/tunerd/backends/kernel"
+	"github.com/tunerd/tunerd/core"
+)
+
+func usesNVCC(compiler string, host bool) bool {
+	return host || compiler != "" && compiler != "nvrtc"
+}
+
+// nvccPath lets a plain "nvcc" mean the toolkit's, which is often not on PATH.
+func nvccPath(compiler string) string {
+	if compiler == "" || compiler == "nvcc" {
+		return cmp.Or(toolkit.NVCC(), "nvcc")
+	}
+	return compiler
+}
+
+func identifyNVCC(ctx context.Context, compiler string, identity map[string]string) (err error) {
+	if compiler == "nvrtc" {
+		return core.BadInput("kernel.compiler", `NVRTC cannot compile a host function; use "nvcc"`)
+	}
+	identity["nvcc"], err = kernel.CompilerIdentity(ctx, nvccPath(compiler), "install the CUDA toolkit or conda's cuda-nvcc, or set CUDA_HOME")
+	return err
+}
+
+// runNVCC compiles source and returns the one file that nvcc makes.
+func runNVCC(ctx context.Context, unit kernel.Unit, source, arch string, flags []string) (code []byte, log string, err error) {
+	input, output := filepath.Join(unit.Scratch, "kernel.cu"), filepath.Join(unit.Scratch, "kernel.out")
+	if err := os.WriteFile(input, []byte(source), 0o600); err != nil {
+		return nil, "", err
+	}
+	// Unlike -arch, this builds no second copy as PTX, which sm_90a code would fail.
+	target := fmt.Sprintf("-gencode=arch=compute_%s,code=sm_%[1]s", arch)
+	log, err = kernel.RunCompiler(ctx, unit, "", append([]string{nvccPath(unit.Compiler), target, "-o", output, input}, flags...)...)
+	if failure, ok := errors.AsType[*core.Failure](err); ok {
+		return nil, log, explain(failure, failure.Log)
+	} else if err != nil {
+		return nil, log, err
+	}
+	code, err = os.ReadFile(output)
+	return code, log, err
+}
+
+// compileWithNVCC has no name expressions to ask. The marker instantiates the
+// entry and names it, and symbols are matched by their demangled names.
+func compileWithNVCC(ctx context.Context, unit kernel.Unit, arch string, flags []string) (built module, err error) {
+	source := unit.Source + markerSource + "template __global__ void " + markerFor(unit.Name) + "();\n"
+	if built.code, built.log, err = runNVCC(ctx, unit, source, arch, append(flags, "-cubin")); err != nil {
+		return built, err
+	}
+	if built.file, err = cubin.Parse(built.code); err != nil {
+		return built, err
+	}
+	built.marker = find(built.file.Kernels, func(name string) bool { return strings.Contains(name, markerName) })
+	signature, plain := markedEntry(built.marker)
+	built.entry = find(built.file.Kernels, func(name string) bool { return name == plain || demangle.Filter(name) == signature })
+	built.symbols = map[string]string{}
+	for i, param := range unit.Params {
+		if param.Symbol == "" {
+			continue
+		}
+		built.symbols[param.Symbol] = find(built.file.Variables, func(name string) bool {
+			return privateScope.ReplaceAllString(demangle.Filter(name), "") == strings.TrimPrefix(param.Symbol, "::")
+		})
+		if built.symbols[param.Symbol] == "" {
+			return built, kernel.Mismatch(i, "argument %s: the source has no __constant__ variable %s", param.Name, param.Symbol)
+		}
+	}
+	return built, nil
+}
+
+// privateScope matches the scopes that nvcc gives to what is local to a file.
+var privateScope = regexp.MustCompile(`(_INTERNAL_\w+|\(anonymous namespace\))::`)
+
+func find(names []string, matches func(string) bool) string {
+	if i := slices.IndexFunc(names, matches); i >= 0 {
+		return names[i]
+	}
+	return ""
+}
