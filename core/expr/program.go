@@ -28,14 +28,15 @@ type Program struct {
 
 func newProgram(root *node) *Program { return &Program{root: root, eval: compile(root)} }
 
-// Bind resolves the names and computes what is constant.
+// Bind resolves the names and computes what is constant. Where Python would fail
+// in an item of a list that is not needed, the program may not.
 func (e *Expr) Bind(scope func(name string) (Binding, bool)) (*Program, error) {
 	for _, name := range e.free {
 		if _, ok := scope(name.name); !ok {
 			return nil, unknownName(name, nil)
 		}
 	}
-	r := resolver{folding: &Frame{}, free: func(name *node) *node {
+	r := resolver{folding: &Frame{}, unrollable: maxUnrolled, free: func(name *node) *node {
 		binding, _ := scope(name.name)
 		return binding.node
 	}}
@@ -70,10 +71,8 @@ func (p *Program) Conjuncts() []*Program {
 		case n.op == opAnd:
 			split(n.kids[0])
 			split(n.kids[1])
-		case n.op == opCall && n.name == "all" && n.kids[0].op == opList:
-			for _, item := range n.kids[0].kids {
-				split(item)
-			}
+		case n.op == opCall && n.name == "bool":
+			split(n.kids[0])
 		case n.op == opCompare:
 			left := n.kids[0]
 			for _, link := range n.kids[1:] {
@@ -85,64 +84,4 @@ func (p *Program) Conjuncts() []*Program {
 	}
 	split(p.root)
 	return parts
-}
-
-// A resolver copies a tree, with every name made a slot, a local or a constant.
-type resolver struct {
-	free   func(name *node) *node
-	locals []string
-	// folding evaluates constant parts, all within one limit of steps. If it is
-	// nil, they are left.
-	folding *Frame
-}
-
-func (r *resolver) resolve(n *node) *node {
-	if n.op == opName {
-		for i, local := range slices.Backward(r.locals) {
-			if local == n.name {
-				return &node{op: opLocal, column: n.column, slot: i}
-			}
-		}
-		return r.free(n)
-	}
-	if len(n.kids) == 0 {
-		return n
-	}
-	outer := len(r.locals)
-	resolved := n.with(make([]*node, len(n.kids))...)
-	for i, kid := range n.kids {
-		resolved.kids[i] = r.resolve(kid)
-	}
-	if r.locals = r.locals[:outer]; n.op == opFor {
-		resolved.slot, r.locals = outer, append(r.locals, n.name)
-	}
-	if r.folding == nil {
-		return resolved
-	}
-	return r.fold(resolved)
-}
-
-func (r *resolver) fold(n *node) *node {
-	if n.op == opIndex && n.kids[0].op == opSlotList && n.kids[1].op == opConstant && n.kids[1].value.small() {
-		slots, i := n.kids[0].kids, int(n.kids[1].value.bits)
-		if -len(slots) <= i && i < len(slots) {
-			return slots[(i+len(slots))%len(slots)]
-		}
-	}
-	if !n.standsAlone() || slices.ContainsFunc(n.kids, varies) || r.folding.steps > maxSteps {
-		return n
-	}
-	// What fails is left, since a condition may keep it from ever running.
-	r.folding.err = nil
-	if value := compile(n)(r.folding); r.folding.err == nil {
-		return n.constant(value)
-	}
-	return n
-}
-
-func varies(n *node) bool {
-	if n.standsAlone() {
-		return n.op != opConstant
-	}
-	return slices.ContainsFunc(n.kids, varies)
 }
