@@ -93,6 +93,6 @@ const (
 	clMemReadWrite           = 1 << 0
 	clBufferCreateTypeRegion = 0x1220
 
-	clKernelArgAddressLocal   = 0x119D
+	clKernelArgAddressLocal   = 0x119C
 	clKernelArgAddressPrivate = 0x119E
 )
