@@ -2,16 +2,13 @@ package pipeline
 
 import (
 	"cmp"
-	"crypto/sha256"
-	"encoding/hex"
 	"encoding/json"
-	"io"
-	"os"
 	"os/exec"
 	"slices"
 
 	"github.com/tunerd/tunerd/core"
 	"github.com/tunerd/tunerd/plugins"
+	"github.com/tunerd/tunerd/sdk/store"
 )
 
 // executorSpec is [executor].
@@ -50,8 +47,6 @@ func readExecutor(table, varied node, dir, suited string, options Options) execu
 
 func (e executorSpec) check() error {
 	switch {
-	case e.word == "":
-		return core.BadInput("kernel.source", `the extension names no language; use .cu, .cl, .c, .cpp or .f90, or set "name" in [executor]`)
 	case e.isPath():
 		if err := e.checkFile(); err != nil {
 			return err
@@ -91,18 +86,7 @@ func (e executorSpec) narrow(description core.Description) (core.Description, er
 	if description.Identity == nil {
 		description.Identity = map[string]string{}
 	}
-	var err error
-	description.Identity["executor_binary"], err = digestFile(e.path())
+	digest, err := store.SumFile(e.path())
+	description.Identity["executor_binary"] = string(digest)
 	return description, err
-}
-
-func digestFile(path string) (string, error) {
-	file, err := os.Open(path)
-	if err != nil {
-		return "", err
-	}
-	defer file.Close()
-	hash := sha256.New()
-	_, err = io.Copy(hash, file)
-	return hex.EncodeToString(hash.Sum(nil)), err
 }

@@ -61,7 +61,7 @@ func readArg(table node) kernel.ArgSpec {
 		Fields: listOf(table.get("fields").filled(), readArg),
 		Size:   table.get("size").formula(),
 		File:   table.get("file").text(),
-		Access: kernel.Access(table.get("access").choice(string(kernel.AccessRead), string(kernel.AccessWrite))),
+		Access: kernel.Access(table.get("access").text()),
 		Symbol: table.get("symbol").text(),
 		Expect: table.get("expect").text(),
 	}

@@ -2,6 +2,7 @@ package pipeline
 
 import (
 	"encoding/csv"
+	"fmt"
 	"maps"
 	"slices"
 	"strings"
@@ -115,6 +116,16 @@ func parseValue(param space.Param, text string) (value expr.Value, ok bool) {
 		return value, false
 	}
 	return param.Values[i], true
+}
+
+// failureOf returns an error if the configuration that was asked for failed.
+func failureOf(config space.Config, trials []core.Trial) error {
+	for _, trial := range trials {
+		if trial.Failure != nil && trial.Config.Key() == config.Key() {
+			return fmt.Errorf("%s: %s: %w", config, trial.Status, trial.Failure)
+		}
+	}
+	return nil
 }
 
 // spells reports whether text is a way to write value.

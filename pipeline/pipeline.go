@@ -4,10 +4,13 @@
 package pipeline
 
 import (
+	"context"
 	"path/filepath"
 	"time"
 
 	"github.com/hashicorp/go-hclog"
+
+	"github.com/tunerd/tunerd/plugins"
 )
 
 // Options override a pipeline file. The zero value overrides nothing.
@@ -91,9 +94,21 @@ func Load(path string, options Options) (*Pipeline, error) {
 // CachePath returns the cache file that the options or the file name, or "" for the default.
 func (p *Pipeline) CachePath() string { return p.cachePath }
 
-// Check validates every job as far as is possible without a device and without
-// running anything.
-func (p *Pipeline) Check() error {
+// Check validates every job as far as is possible without a device, a compiler or
+// a setup command.
+func (p *Pipeline) Check(ctx context.Context) error {
+	if err := p.checkPlans(); err != nil {
+		return err
+	}
+	host, err := plugins.NewHost(p.options.Log)
+	if err != nil {
+		return err
+	}
+	defer host.Close()
+	return p.tryStrategies(ctx, host, false)
+}
+
+func (p *Pipeline) checkPlans() error {
 	for _, plan := range p.Plans {
 		if err := plan.check(p.dir); err != nil {
 			return p.blame(err, plan.label)

@@ -96,9 +96,6 @@ func (plan *Plan) check(dir string) error {
 	if plan.target.unusable != nil {
 		return plan.target.unusable
 	}
-	if err := plan.executor.check(); err != nil {
-		return err
-	}
 	for _, s := range plan.stages {
 		if err := s.check(); err != nil {
 			return err
@@ -116,5 +113,5 @@ func (plan *Plan) check(dir string) error {
 			return inContext(err, "workload", w.name)
 		}
 	}
-	return nil
+	return plan.executor.check()
 }

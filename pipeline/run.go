@@ -50,7 +50,7 @@ func (o Outcome) MarshalJSON() ([]byte, error) {
 // the others, but an interruption does. With no outcomes, the error is why nothing
 // ran. Otherwise it joins those of the jobs.
 func (p *Pipeline) Run(ctx context.Context, hooks Hooks) ([]Outcome, error) {
-	if err := p.Check(); err != nil {
+	if err := p.checkPlans(); err != nil {
 		return nil, err
 	}
 	r, err := newRunner(ctx, p, hooks)
@@ -76,8 +76,8 @@ func (p *Pipeline) Run(ctx context.Context, hooks Hooks) ([]Outcome, error) {
 	return outcomes, errors.Join(failures...)
 }
 
-// preflight finds the faults that only an executor can see, in the jobs after the
-// first, so that a matrix does not stop for bad input when half done.
+// preflight finds the faults that only an executor or a strategy can see, in all
+// but the first job and stage, so that a run does not stop for bad input when half done.
 func (r *runner) preflight(ctx context.Context) error {
 	for _, plan := range r.Plans[1:] {
 		if plan.target.setup != nil {
@@ -88,7 +88,7 @@ func (r *runner) preflight(ctx context.Context) error {
 			return r.blame(err, plan.label)
 		}
 	}
-	return nil
+	return r.tryStrategies(ctx, r.host, true)
 }
 
 func (r *runner) tune(ctx context.Context, plan *Plan) Outcome {
@@ -111,6 +111,8 @@ func (r *runner) tune(ctx context.Context, plan *Plan) Outcome {
 		outcome.Err = r.blame(err, plan.label)
 	case outcome.Best == nil:
 		outcome.Err = whyNoWinner(outcome.Trials)
+	case plan.only != nil:
+		outcome.Err = failureOf(*plan.only, outcome.Trials)
 	}
 	return outcome
 }

@@ -2,11 +2,14 @@ package pipeline
 
 import (
 	"cmp"
+	"context"
+	"errors"
 	"math"
 	"slices"
 	"strings"
 
 	"github.com/tunerd/tunerd/core"
+	"github.com/tunerd/tunerd/core/space"
 	"github.com/tunerd/tunerd/plugins"
 	"github.com/tunerd/tunerd/strategies/wasm"
 )
@@ -88,14 +91,68 @@ var strategySynonyms = map[string]string{
 }
 
 func (s stage) load(host *plugins.Host) (core.Stage, error) {
+	var strategy core.Strategy
 	var err error
 	if s.isModule() {
-		s.Strategy, err = wasm.Load(host, s.strategy.path())
+		strategy, err = wasm.Load(host, s.strategy.path())
 	} else {
-		s.Strategy, err = wasm.Builtin(host, s.Name)
+		strategy, err = wasm.Builtin(host, s.Name)
 	}
+	s.Strategy = placedStrategy{strategy, s}
+	return s.Stage, s.blame(err)
+}
+
+// placedStrategy is a strategy whose input errors point at its own stage.
+type placedStrategy struct {
+	core.Strategy
+	stage stage
+}
+
+func (p placedStrategy) Start(ctx context.Context, problem core.Problem) (core.Search, error) {
+	search, err := p.Strategy.Start(ctx, problem)
+	return search, p.stage.blame(err)
+}
+
+// blame corrects the key of a strategy's error, which knows nothing of stages, matrices or flags.
+func (s stage) blame(err error) error {
+	input, ok := errors.AsType[*core.InputError](err)
+	if !ok {
+		return err
+	}
+	key := s.strategy.key
+	if strings.HasPrefix(input.Key, "search.options") {
+		key = s.table + strings.TrimPrefix(input.Key, "search")
+	}
+	return core.BadInput(key, "%s", input.Cause)
+}
+
+// tryStrategies starts each strategy that could refuse its module or options, once.
+// A run skips the very first, which is about to start anyway.
+func (p *Pipeline) tryStrategies(ctx context.Context, host *plugins.Host, skipFirst bool) error {
+	tried := map[[2]string]bool{}
+	for _, plan := range p.Plans {
+		for _, s := range plan.stages {
+			key := [2]string{s.Name, string(s.Options)}
+			skip := tried[key] || skipFirst && len(tried) == 0 || plan.only != nil || s.Options == nil && !s.isModule()
+			if tried[key] = true; skip {
+				continue
+			}
+			if err := s.try(ctx, host, plan.Space); err != nil {
+				return p.blame(err, plan.label)
+			}
+		}
+	}
+	return nil
+}
+
+func (s stage) try(ctx context.Context, host *plugins.Host, sp *space.Space) error {
+	loaded, err := s.load(host)
 	if err != nil {
-		return core.Stage{}, core.BadInput(s.strategy.key, "%v", err)
+		return err
 	}
-	return s.Stage, nil
+	search, err := loaded.Strategy.Start(ctx, core.Problem{Space: sp, Seed: s.Seed, Options: s.Options, MaxTrials: s.MaxTrials, Parallel: 1})
+	if err != nil {
+		return err
+	}
+	return search.Close()
 }

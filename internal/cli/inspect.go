@@ -88,17 +88,17 @@ It needs no device, compiles no kernel and runs no setup command.`,
 			if filepath.Ext(args[0]) == ".wasm" {
 				return a.checkStrategy(command.Context(), args[0])
 			}
-			return a.checkPipeline(args[0])
+			return a.checkPipeline(command.Context(), args[0])
 		},
 	}
 }
 
-func (a *app) checkPipeline(path string) error {
+func (a *app) checkPipeline(ctx context.Context, path string) error {
 	p, err := pipeline.Load(path, pipeline.Options{Log: a.log})
 	if err != nil {
 		return err
 	}
-	if err := p.Check(); err != nil {
+	if err := p.Check(ctx); err != nil {
 		return err
 	}
 	if a.json {
