@@ -81,6 +81,8 @@ type Device struct {
 	Driver string `json:"driver,omitempty"`
 	// Host is set when the device is the CPU that also runs the compilers.
 	Host bool `json:"host,omitempty"`
+	// Busy is set when another process is computing on the device now.
+	Busy bool `json:"busy,omitempty"`
 	// Limits holds sizes and counts, such as "max_threads".
 	Limits map[string]int64 `json:"limits,omitempty"`
 }
@@ -133,7 +135,8 @@ type MeasureRequest struct {
 	Device     Device
 	Candidates []Candidate
 	// Reference computes the right outputs, for ReferenceDefault and
-	// ReferenceFunction. A request with no candidates only tries the reference.
+	// ReferenceFunction. A request with no candidates only opens the device, and
+	// tries the reference if it has one.
 	Reference *Candidate
 	// Verify asks for each candidate's outputs to be checked first.
 	Verify   bool

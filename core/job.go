@@ -27,8 +27,8 @@ type Job struct {
 	Stages []Stage
 
 	Executor Executor
-	// Description is the executor's answer for the first workload. The job uses its
-	// first device, and every other one with the same label.
+	// Description is the executor's answer for the first workload. The job uses
+	// every device with the first one's label, less the busy ones if any is free.
 	Description Description
 	// Cache may be nil, to remember nothing.
 	Cache Cache

@@ -27,10 +27,12 @@ type Result struct {
 	// Retried and Throttled total those of every [Measured].
 	Retried   int `json:"retried,omitempty"`
 	Throttled int `json:"throttled,omitempty"`
-	// Unsettled is set when passing trouble may have changed the outcome. The same
-	// job then tries those configurations again, and is not answered from the cache.
-	Unsettled bool  `json:"unsettled,omitempty"`
-	Spent     Spent `json:"spent"`
+	// Unsettled is set when some failures were transient. Running the same job again
+	// tries those configurations once more, before the cache answers for it.
+	Unsettled bool `json:"unsettled,omitempty"`
+	// Notes holds anything else that a user should know, as sentences.
+	Notes []string `json:"notes,omitempty"`
+	Spent Spent    `json:"spent"`
 
 	// Trials are in the order they finished, each configuration once.
 	Trials []Trial `json:"trials"`

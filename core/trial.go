@@ -83,8 +83,3 @@ type Trial struct {
 	BuildMS   float64 `json:"build_ms"`
 	MeasureMS float64 `json:"measure_ms"`
 }
-
-// lasting reports whether a later search may rely on the trial.
-func (t *Trial) lasting() bool {
-	return !t.Contended && (t.Failure == nil || !t.Failure.Transient)
-}

@@ -76,6 +76,8 @@ type Unit struct {
 	Host        bool
 	ReturnsTime bool
 	Params      []Param
+	// Launch is for drivers that specialize code. The binary must run under any grid.
+	Launch Launch
 }
 
 // Param is what a kernel's signature must accept for one argument.

@@ -48,6 +48,8 @@ type Access string
 const (
 	AccessRead  Access = "read"
 	AccessWrite Access = "write"
+	// AccessScratch is for working memory, whose content is never compared.
+	AccessScratch Access = "scratch"
 )
 
 // ArgSpec describes an argument: a scalar has a Value, a struct has Fields, and

@@ -53,6 +53,10 @@ func New(host *plugins.Host, command plugins.Command) (*Executor, error) {
 // Close ends the idle processes. A later request starts new ones.
 func (e *Executor) Close() { e.pool.drain() }
 
+// Provide copies a target's files now, and not at its first build, for a caller
+// that is about to overwrite them.
+func (e *Executor) Provide(target core.Target) error { return e.files.provide(target) }
+
 // Describe implements [core.Executor].
 func (e *Executor) Describe(ctx context.Context, target core.Target) (d core.Description, err error) {
 	_, fault, err := e.call(ctx, builders, describeTimeout, func(ctx context.Context, client executor.Client) (bool, error) {

@@ -49,11 +49,11 @@ func (c *codec) candidateFrom(in *pb.Candidate) core.Candidate {
 }
 
 func deviceTo(d core.Device) *pb.Device {
-	return &pb.Device{Id: d.ID, Label: text(d.Label), Driver: text(d.Driver), Host: d.Host, Limits: d.Limits}
+	return &pb.Device{Id: d.ID, Label: text(d.Label), Driver: text(d.Driver), Host: d.Host, Busy: d.Busy, Limits: d.Limits}
 }
 
 func deviceFrom(d *pb.Device) core.Device {
-	return core.Device{ID: d.GetId(), Label: d.GetLabel(), Driver: d.GetDriver(), Host: d.GetHost(), Limits: d.GetLimits()}
+	return core.Device{ID: d.GetId(), Label: d.GetLabel(), Driver: d.GetDriver(), Host: d.GetHost(), Busy: d.GetBusy(), Limits: d.GetLimits()}
 }
 
 func artifactTo(a core.Artifact) *pb.Artifact {

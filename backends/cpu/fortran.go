@@ -1,0 +1,72 @@
+package cpu
+
+import (
+	"cmp"
+	"fmt"
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/tunerd/tunerd/backends/kernel"
+	"github.com/tunerd/tunerd/backends/native"
+	"github.com/tunerd/tunerd/core"
+)
+
+var (
+	fortranComment      = regexp.MustCompile(`!.*`)
+	fortranContinuation = regexp.MustCompile(`&\s*\n\s*&?`)
+	moduleLine          = regexp.MustCompile(`(?im)^\s*(?:module\s+(\w+)\s*$|end\s*module\b)`)
+	bindClause          = regexp.MustCompile(`(?i)bind\s*\(\s*c\s*(?:,\s*name\s*=\s*["'](\w+)["'])?`)
+	procedureEnd        = regexp.MustCompile(`(?im)^\s*(end\s*(subroutine|function|$)|contains\b)`)
+	valueLine           = regexp.MustCompile(`(?im)^(?:.*,)?\s*value\b.*::(.*)`)
+	fortranName         = regexp.MustCompile(`\w+`)
+)
+
+// fortranInputs writes the source and a C wrapper for it. Fortran has no header to
+// check a call against, so the procedure's own declaration is read.
+func fortranInputs(unit kernel.Unit) (args []string, stdin string, err error) {
+	text := fortranContinuation.ReplaceAllString(fortranComment.ReplaceAllString(unit.Source, ""), " ")
+	parts := fortranName.FindAllString(strings.ToLower(unit.Name), -1)
+	name := parts[len(parts)-1] // after any module's
+	heading := regexp.MustCompile(`(?i)\b(?:subroutine|function)\s+` + name + `\b[ \t]*(?:\(([^)]*)\))?(.*)`).FindStringSubmatchIndex(text)
+	if heading == nil {
+		failure := core.Fail(core.StatusBuildFailed, "the source has no subroutine or function named %s", name)
+		failure.InputKey = "kernel.name"
+		return nil, "", failure
+	}
+	dummies := fortranName.FindAllString(strings.ToLower(text[max(0, heading[2]):max(0, heading[3])]), -1)
+	if len(dummies) != len(unit.Params) {
+		return nil, "", kernel.Mismatch(-1, "%s takes %d arguments (%s), but %d are given", name, len(dummies), strings.Join(dummies, ", "), len(unit.Params))
+	}
+
+	symbol := name + "_"
+	if bind := bindClause.FindStringSubmatch(text[heading[4]:heading[5]]); bind != nil {
+		symbol = cmp.Or(bind[1], name)
+	} else if modules := moduleLine.FindAllStringSubmatch(text[:heading[0]], -1); modules != nil && modules[len(modules)-1][1] != "" {
+		symbol = fmt.Sprintf("__%s_MOD_%s", strings.ToLower(modules[len(modules)-1][1]), name)
+	}
+
+	declarations := text[heading[1]:]
+	if end := procedureEnd.FindStringIndex(declarations); end != nil {
+		declarations = declarations[:end[0]]
+	}
+	var byValue []string
+	for _, line := range valueLine.FindAllStringSubmatch(strings.ToLower(declarations), -1) {
+		byValue = append(byValue, fortranName.FindAllString(line[1], -1)...)
+	}
+	// The wrapper has every scalar's address, so one passed by reference is as an array.
+	unit.Params = slices.Clone(unit.Params)
+	for i, dummy := range dummies {
+		value := slices.Contains(byValue, dummy)
+		if value && unit.Params[i].Array {
+			return nil, "", kernel.Mismatch(i, "the argument %q is an array, but %s takes %s by value", unit.Params[i].Name, name, dummy)
+		}
+		unit.Params[i].Array = !value
+	}
+
+	source := filepath.Join(unit.Scratch, "kernel.F90")
+	wrapper := native.Unchecked(unit, fmt.Sprintf("extern void %s(void);\n", symbol), symbol)
+	return []string{"-J" + unit.Scratch, source, "-x", "c", "-", "-x", "none"}, wrapper, os.WriteFile(source, []byte(unit.Source), 0o600)
+}

@@ -1,0 +1,183 @@
+package native
+
+import (
+	"errors"
+	"fmt"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/tunerd/tunerd/backends/kernel"
+	"github.com/tunerd/tunerd/core"
+)
+
+const entryName = "tunerd_call"
+
+// Every name in the wrapper has a prefix, since any other could be a parameter's macro.
+const (
+	// In C++, tunerd_array and tunerd_bytes convert to whatever the function takes.
+	preamble = `
+#line 1 "<call>"
+#ifdef __cplusplus
+template <class tunerd_T> struct tunerd_kind { enum { tunerd_is = 0 }; };
+template <class tunerd_T> struct tunerd_kind<const tunerd_T> : tunerd_kind<tunerd_T> {};
+template <> struct tunerd_kind<float> { enum { tunerd_is = 1 }; };
+template <> struct tunerd_kind<double> { enum { tunerd_is = 2 }; };
+template <class tunerd_E> struct tunerd_array {
+  void *tunerd_at;
+  template <class tunerd_T> operator tunerd_T *() const {
+    static_assert(!tunerd_kind<tunerd_T>::tunerd_is || (int)tunerd_kind<tunerd_T>::tunerd_is == (int)tunerd_kind<tunerd_E>::tunerd_is, "the function takes an array of another type");
+    return (tunerd_T *)tunerd_at;
+  }
+};
+template <unsigned tunerd_size> struct tunerd_bytes {
+  void *tunerd_at;
+  template <class tunerd_T> operator tunerd_T() const {
+    static_assert(sizeof(tunerd_T) == tunerd_size, "the function takes a value of another size");
+    return *(tunerd_T *)tunerd_at;
+  }
+};
+#define tunerd_pointer(tunerd_type, tunerd_at) tunerd_array<tunerd_type>{tunerd_at}
+#define tunerd_export extern "C" __attribute__((visibility("default")))
+#else
+#pragma GCC diagnostic error "-Wint-conversion"
+#pragma GCC diagnostic warning "-Wincompatible-pointer-types"
+#define tunerd_pointer(tunerd_type, tunerd_at) (tunerd_type *)tunerd_at
+#define tunerd_export __attribute__((visibility("default")))
+#endif
+`
+	// Calling through a volatile pointer keeps the function from being inlined and
+	// specialized for this one call.
+	body = `tunerd_export void ` + entryName + `(void **tunerd_args, int (*tunerd_now)(int, void *), long tunerd_clock,
+    void *tunerd_start, void *tunerd_stop, double *tunerd_returned) {
+#line 1 "<name>"
+  %s
+#line 1 "<call>"
+  (void)tunerd_args, (void)tunerd_returned;
+  tunerd_now((int)tunerd_clock, tunerd_start);
+  %stunerd_function(%s
+#line 1 "<call>"
+  );
+  tunerd_now((int)tunerd_clock, tunerd_stop);
+}
+`
+)
+
+var cNames = map[kernel.Type]string{
+	kernel.Int8: "signed char", kernel.Int16: "short", kernel.Int32: "int", kernel.Int64: "long",
+	kernel.Uint8: "unsigned char", kernel.Uint16: "unsigned short", kernel.Uint32: "unsigned", kernel.Uint64: "unsigned long",
+	kernel.Float16: "_Float16", kernel.BFloat16: "__bf16", kernel.Float32: "float", kernel.Float64: "double",
+}
+
+// Wrapper returns the text to append to a C, C++ or CUDA unit so that a [Library]
+// can call its function. The compiler then checks the arguments: see [Blame].
+func Wrapper(unit kernel.Unit) (string, error) {
+	isStruct := func(p kernel.Param) bool { return p.Fields != nil }
+	if unit.Language == kernel.C && slices.ContainsFunc(unit.Params, isStruct) {
+		// C cannot convert to a type that it cannot name.
+		return Unchecked(unit, "", unit.Name), nil
+	}
+	var values []string
+	for i, p := range unit.Params {
+		at := fmt.Sprintf("tunerd_args[%d]", i)
+		switch half := p.Type.Float() && p.Type.Size() == 2; {
+		case p.Array && half:
+			values = append(values, fmt.Sprintf("tunerd_pointer(unsigned short, %s)", at))
+		case p.Array:
+			values = append(values, fmt.Sprintf("tunerd_pointer(%s, %s)", cNames[p.Type], at))
+		case unit.Language != kernel.C && (isStruct(p) || half):
+			values = append(values, fmt.Sprintf("tunerd_bytes<%d>{%s}", p.Size, at))
+		default:
+			values = append(values, fmt.Sprintf("*(%s *)%s", cNames[p.Type], at))
+		}
+	}
+	return render(unit, "", fmt.Sprintf("__typeof__(&%s) volatile tunerd_function = &%[1]s;", unit.Name), values), nil
+}
+
+// Unchecked returns a C wrapper that trusts the unit's parameters to be the
+// function's signature. Declarations come before it.
+func Unchecked(unit kernel.Unit, declarations, symbol string) string {
+	types, values := []string{"void"}, []string(nil)
+	if len(unit.Params) > 0 {
+		types = nil
+	}
+	for i, p := range unit.Params {
+		name, value := fmt.Sprintf("tunerd_type%d", i), fmt.Sprintf("tunerd_args[%d]", i)
+		if p.Array {
+			name = "void *"
+		} else {
+			declarations += fmt.Sprintf("typedef %s %s;\n", declare(p), name)
+			value = fmt.Sprintf("*(%s *)%s", name, value)
+		}
+		types, values = append(types, name), append(values, value)
+	}
+	result := "void"
+	if unit.ReturnsTime {
+		result = "float"
+	}
+	declarations += fmt.Sprintf("typedef %s (*tunerd_signature)(%s);\n", result, strings.Join(types, ", "))
+	return render(unit, declarations, fmt.Sprintf("tunerd_signature volatile tunerd_function = (tunerd_signature)(void (*)(void))&%s;", symbol), values)
+}
+
+func declare(p kernel.Param) string {
+	if p.Fields == nil {
+		return cNames[p.Type]
+	}
+	text := "struct {"
+	for i, field := range p.Fields {
+		text += fmt.Sprintf(" %s tunerd_field%d;", declare(field), i)
+	}
+	return text + " }"
+}
+
+func render(unit kernel.Unit, declarations, function string, values []string) string {
+	for i := range values {
+		values[i] = fmt.Sprintf("\n#line 1 \"<argument %d>\"\n    %s", i, values[i])
+	}
+	assign := "(void)"
+	if unit.ReturnsTime {
+		assign = "*tunerd_returned = "
+	}
+	return preamble + declarations + fmt.Sprintf(body, function, assign, strings.Join(values, ","))
+}
+
+var (
+	inWrapper  = regexp.MustCompile(`^<(call|name|argument \d+)>.*?error[^:]*: *`)
+	atArgument = regexp.MustCompile(`<argument (\d+)>`)
+	// otherFloats is GCC's warning about an array that the function takes as floats of
+	// another type. Other pointers, such as to rows or vectors, are fair.
+	otherFloats = regexp.MustCompile(`<argument (\d+)>.*incompatible pointer type.*\n(?:[^<].*\n)*?.*note: expected '(?:const |volatile )*(float|double) \*`)
+	wrongCount  = regexp.MustCompile(`too (few|many) arguments`)
+)
+
+// Blame takes the outcome of compiling a unit with its wrapper, and returns err, or
+// a failure that names what does not fit the function.
+func Blame(unit kernel.Unit, log string, err error) error {
+	mismatch := func(indexText, cause string) *core.Failure {
+		index, _ := strconv.Atoi(indexText)
+		return kernel.Mismatch(index, "the argument %q does not fit %s: %s", unit.Params[index].Name, unit.Name, cause)
+	}
+	if match := otherFloats.FindStringSubmatch(log); err == nil && match != nil {
+		return mismatch(match[1], "it takes an array of "+match[2])
+	}
+	original, ok := errors.AsType[*core.Failure](err)
+	if !ok || !inWrapper.MatchString(original.Message) {
+		return err
+	}
+	cause := strings.ReplaceAll(inWrapper.ReplaceAllString(original.Message, ""), "tunerd_function", unit.Name)
+	var failure *core.Failure
+	switch argument := atArgument.FindStringSubmatch(original.Message + log); {
+	case strings.HasPrefix(original.Message, "<name>"):
+		failure = core.Fail(core.StatusBuildFailed, "the source has no one function named %s: %s", unit.Name, cause)
+		failure.InputKey = "kernel.name"
+	case wrongCount.MatchString(cause):
+		failure = kernel.Mismatch(-1, "%s for %s: %d are given", wrongCount.FindString(cause), unit.Name, len(unit.Params))
+	case argument != nil:
+		failure = mismatch(argument[1], cause)
+	default:
+		failure = kernel.Mismatch(-1, "%s cannot be called as described: %s", unit.Name, cause)
+	}
+	failure.Log = original.Log
+	return failure
+}

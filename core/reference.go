@@ -1,0 +1,124 @@
+package core
+
+import (
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/tunerd/tunerd/core/space"
+)
+
+// A group is the configurations whose outputs should agree. Most jobs have one.
+type group struct {
+	key string
+	// anchor is the first of them to run. Its output is the reference, or the
+	// reference function is built with its macros.
+	anchor *trial
+	// settled is set once the anchor has proved fit.
+	settled bool
+	// reference is nil until it is built in this process.
+	reference *subject
+	// wanted is set once that build has been asked for.
+	wanted bool
+	// trying is set while a reference function runs for the first time.
+	trying bool
+
+	agree, disagree int
+}
+
+func (s *scheduler) needsReference() bool {
+	kind := s.job.Description.Reference
+	return kind == ReferenceDefault || kind == ReferenceFunction
+}
+
+func (s *scheduler) groupOf(config space.Config) *group {
+	var key strings.Builder
+	for _, name := range s.job.Description.GroupBy {
+		value, _ := config.Get(name)
+		fmt.Fprintf(&key, "%s=%s ", name, value)
+	}
+	if s.groups[key.String()] == nil {
+		s.groups[key.String()] = &group{key: key.String()}
+	}
+	return s.groups[key.String()]
+}
+
+// abandon forgets work on the reference that was cancelled or has failed.
+func (g *group) abandon() {
+	g.wanted, g.trying = false, false
+	if !g.settled {
+		g.anchor, g.reference = nil, nil
+	}
+}
+
+// canVerify reports whether a built trial's reference is ready, and if it is not,
+// sets about making it so.
+func (s *scheduler) canVerify(t *trial) bool {
+	g := t.group
+	if !s.needsReference() {
+		return true
+	}
+	if g.anchor == nil {
+		g.anchor = t
+		if s.job.Description.Reference == ReferenceDefault {
+			g.reference = t.subject()
+		}
+	}
+	if g.reference == nil && !g.wanted {
+		g.wanted, s.wantedGroups = true, append(s.wantedGroups, g)
+	}
+	return g.reference != nil && (g.settled || g.anchor == t)
+}
+
+func (t *trial) subject() *subject { return &subject{t.Config, t.artifacts} }
+
+// buildReferences builds the reference functions, and cached anchors, that are wanted.
+func (s *scheduler) buildReferences() {
+	for ; len(s.wantedGroups) > 0 && s.building < s.job.Builds; s.wantedGroups = s.wantedGroups[1:] {
+		g := s.wantedGroups[0]
+		s.startBuild(g.anchor.Config, s.job.Description.Reference == ReferenceFunction, func(b built) {
+			if b.failure != nil {
+				s.fail(referenceError("build", g, b.failure))
+			}
+			g.reference = &subject{g.anchor.Config, b.artifacts}
+		})
+	}
+}
+
+// tryReference runs a reference function alone, so that no trial is blamed for it.
+func (s *scheduler) tryReference(d *device, g *group) {
+	g.trying = true
+	s.startMeasure(d, MeasureRequest{}, []batch{{reference: g.reference}}, func(m measured) {
+		if g.trying, g.settled = false, m.failure == nil; !g.settled {
+			s.fail(referenceError("run", g, m.failure))
+		}
+	})
+}
+
+func referenceError(verb string, g *group, failure *Failure) error {
+	message := strings.TrimSpace(fmt.Sprintf("the reference failed to %s under %s: %s\n%s", verb, g.anchor.Config, failure.Message, failure.Log))
+	if failure.InputKey != "" {
+		return BadInput("kernel.reference", "%s", message)
+	}
+	return errors.New(message)
+}
+
+// noteVerdict takes in a finished trial's part in its group.
+func (s *scheduler) noteVerdict(t *trial) {
+	g := t.group
+	if g.anchor == t && !g.settled {
+		if g.settled = t.Reference != ""; !g.settled {
+			g.abandon()
+		}
+	}
+	if t.Reference != "" && t.Status == StatusOK {
+		g.agree++
+	} else if t.Reference != "" && t.disagrees() {
+		g.disagree++
+		s.fail(s.checkAgreement(false))
+	}
+}
+
+func (t *trial) disagrees() bool {
+	return t.Status == StatusWrongResult && len(t.Failure.Signature) > 0
+}

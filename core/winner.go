@@ -1,0 +1,155 @@
+package core
+
+import (
+	"cmp"
+	"context"
+	"slices"
+	"time"
+
+	"github.com/tunerd/tunerd/core/stats"
+)
+
+const (
+	// The finals take at least this many of the best, and as many more as are close
+	// and as there is time for.
+	leastFinalists = 4
+	mostFinalists  = 32
+	closeToBest    = 1.2
+)
+
+// twinsOf returns the finished trials that ran as t's artifact, t among them.
+func (s *scheduler) twinsOf(t *trial) []*trial {
+	return slices.DeleteFunc(slices.Clone(s.finished), func(other *trial) bool {
+		return other != t && (t.Artifact == "" || other.Artifact != t.Artifact || other.group != t.group)
+	})
+}
+
+// sameEntry reports whether measuring one trial in the finals does for both.
+func sameEntry(a, b *trial) bool {
+	return a == b || a.Artifact != "" && a.twinKey() == b.twinKey() && a.score.loss == b.score.loss && a.eligible() == b.eligible()
+}
+
+// pickFinalists returns nil if no trial can win.
+func (s *scheduler) pickFinalists(budget time.Duration) []*finalist {
+	ranked := slices.DeleteFunc(slices.Clone(s.finished), func(t *trial) bool { return !t.eligible() })
+	if len(ranked) == 0 {
+		return nil
+	}
+	slices.SortStableFunc(ranked, func(a, b *trial) int { return cmp.Compare(a.score.loss, b.score.loss) })
+	var field []*finalist
+	enter := func(t *trial) {
+		if t != nil && t.Status == StatusOK && !slices.ContainsFunc(field, func(f *finalist) bool { return sameEntry(f.trial, t) }) {
+			field = append(field, &finalist{trial: t})
+		}
+	}
+	enter(s.baseline)
+	besides := len(field)
+	enter(s.best)
+	for w := range s.job.Workloads {
+		enter(slices.MinFunc(ranked, func(a, b *trial) int { return cmp.Compare(a.score.byWorkload[w], b.score.byWorkload[w]) }))
+	}
+	for _, t := range ranked {
+		behind, count := stats.TimesWorse(slices.Min(t.score.losses), ranked[0].score.loss), len(field)
+		cost := (1 + leastRounds) * t.runCost()
+		if t.artifacts == nil {
+			cost += duration(t.BuildMS / float64(s.job.Builds))
+		}
+		if count >= mostFinalists || count-besides >= leastFinalists && cost > budget {
+			break
+		}
+		if behind > hopeless || behind > closeToBest && count-besides >= leastFinalists {
+			continue
+		}
+		if enter(t); len(field) > count {
+			budget -= cost
+		}
+	}
+	return field
+}
+
+// decide writes the outcome of the finals into the result, if they have a winner.
+func (s *scheduler) decide(field []*finalist) bool {
+	field = slices.DeleteFunc(slices.Clone(field), func(f *finalist) bool { return f.Status != StatusOK })
+	for _, f := range field {
+		if f.fresh.unmet != "" && f.Unmet == "" {
+			f.Unmet = f.fresh.unmet
+			s.save(f.trial)
+		}
+	}
+	slices.SortStableFunc(field, byFreshLoss)
+	tied := slices.DeleteFunc(slices.Clone(field), func(f *finalist) bool { return !f.canWin() })
+	if len(tied) == 0 {
+		return false
+	}
+	winner := tied[0]
+	var base *Standing
+	if i := slices.IndexFunc(field, func(f *finalist) bool { return f.trial == s.baseline }); i >= 0 {
+		// Nobody should change a configuration for nothing.
+		if field[i].canWin() && stats.TimesWorse(field[i].fresh.loss, winner.fresh.loss) <= 1+sameWithin {
+			winner = field[i]
+		}
+		base = new(s.standing(s.baseline, field[i].fresh))
+	}
+	s.crown(winner.trial, s.standing(winner.trial, winner.fresh), base)
+	s.result.Finalists = []Standing{s.result.Best.Standing}
+	for _, f := range field {
+		if f != winner && f.fresh.unmet == "" {
+			s.result.Finalists = append(s.result.Finalists, s.standing(f.trial, f.fresh))
+		}
+	}
+	for _, f := range tied {
+		for _, t := range s.twinsOf(f.trial) {
+			if t != winner.trial && sameEntry(t, f.trial) {
+				s.result.Best.Ties = append(s.result.Best.Ties, t.Config)
+			}
+		}
+	}
+	if len(s.job.Workloads) > 1 {
+		s.compareWorkloads(winner, field)
+	}
+	return true
+}
+
+func (s *scheduler) compareWorkloads(winner *finalist, field []*finalist) {
+	for w, workload := range s.job.Workloads {
+		best := winner
+		for _, f := range field {
+			if f.fresh.unmet == "" && f.fresh.byWorkload[w] < best.fresh.byWorkload[w] {
+				best = f
+			}
+		}
+		result := WorkloadResult{
+			Name: workload.Name, Value: s.scorer.sign * winner.fresh.byWorkload[w],
+			Best: best.Config, BestValue: s.scorer.sign * best.fresh.byWorkload[w],
+		}
+		if times := stats.TimesWorse(winner.fresh.byWorkload[w], best.fresh.byWorkload[w]); finite(times) {
+			result.Loss = times - 1
+		}
+		s.result.Workloads = append(s.result.Workloads, result)
+	}
+}
+
+// profile has the profiler explain the winner and the default, on the first workload.
+// Its failure costs only the profile.
+func (s *scheduler) profile(ctx context.Context, field []*finalist) error {
+	if s.job.Profiler == nil {
+		return nil
+	}
+	for _, f := range field {
+		var profile *Profile
+		for _, standing := range []*Standing{&s.result.Best.Standing, s.result.Default} {
+			if standing == nil || standing.Config.Key() != f.Config.Key() {
+				continue
+			}
+			if profile == nil {
+				request := ProfileRequest{Target: s.job.Workloads[0].Target, Device: s.devices[0].Device, Candidate: *f.subject().candidate(0)}
+				found, err := s.job.Profiler.Profile(ctx, request)
+				if profile = &found; err != nil {
+					profile = &Profile{Missing: map[string]string{"profile": err.Error()}}
+				}
+			}
+			standing.Profile = profile
+		}
+	}
+	return ctx.Err()
+}
