@@ -5,7 +5,6 @@ import (
 	"encoding/json"
 	"fmt"
 	"os"
-	"regexp"
 	"strings"
 
 	"github.com/tunerd/tunerd/backends/cuda/internal/cubin"
@@ -54,7 +53,11 @@ type module struct {
 // mangled name spells out a signature that extern "C" would hide.
 const markerSource = "\n#line 1 \"<kernel.name>\"\ntemplate <class T, T *> __global__ void " + markerName + "() {}\n"
 
-const markerName = "tunerd_entry"
+const (
+	markerName = "tunerd_entry"
+	// reportUsage has the assembler print each kernel's registers, spills and shared memory.
+	reportUsage = "--ptxas-options=-v"
+)
 
 func markerFor(name string) string {
 	return fmt.Sprintf("%s<decltype(%s), %s >", markerName, name, name)
@@ -71,7 +74,6 @@ func (b *backend) Compile(ctx context.Context, unit kernel.Unit, device core.Dev
 	if unit.Host {
 		return compileHost(ctx, unit, arch, flags)
 	}
-	flags = append(flags, "--ptxas-options=-v")
 	var built module
 	if usesNVCC(unit.Compiler, unit.Host) {
 		built, err = compileWithNVCC(ctx, unit, arch, flags)
@@ -115,12 +117,20 @@ func compileWithNVRTC(unit kernel.Unit, arch string, flags []string) (module, er
 			expressions = append(expressions, "&"+param.Symbol)
 		}
 	}
-	output, err := compiler.Compile(unit.Source+markerSource, append(flags, "-arch=sm_"+arch), expressions)
+	source, flags := unit.Source+markerSource, append(flags, "-arch=sm_"+arch)
+	output, err := compiler.Compile(source, append(flags, reportUsage), expressions)
+	if err == nil && len(output.Cubin) == 0 && strings.Contains(output.Log, "ptxas info") {
+		// NVRTC drops the assembler's errors in favour of its report.
+		if failure := tooMuchShared(output.Log); failure != nil {
+			return module{}, failure
+		}
+		output, err = compiler.Compile(source, flags, expressions)
+	}
 	if err != nil {
 		return module{}, err
 	}
 	if len(output.Cubin) == 0 {
-		return module{}, explain(kernel.BuildFailure(output.Log), output.Log)
+		return module{}, explain(kernel.BuildFailure(output.Log))
 	}
 	built := module{code: output.Cubin, log: output.Log, entry: output.Lowered[0], marker: output.Lowered[1], symbols: map[string]string{}}
 	for i, expression := range expressions[2:] {
@@ -128,33 +138,4 @@ func compileWithNVRTC(unit kernel.Unit, arch string, flags []string) (module, er
 	}
 	built.file, err = cubin.Parse(built.code)
 	return built, err
-}
-
-var (
-	tooMuchShared = regexp.MustCompile(`uses too much shared data.*`)
-	toolkitHeader = regexp.MustCompile(`cannot open source file "(cuda[_./]|cub/|thrust/|crt/|nv/|mma\.h|cooperative_groups)`)
-	// nameError matches errors in the text that is added to name the entry and symbols.
-	nameError = regexp.MustCompile(`^(?:__nv_name_map|<kernel\.name>)\(\d+\): error[^:]*: (.*)`)
-)
-
-// explain improves on the first line of a compiler's complaint.
-func explain(failure *core.Failure, log string) *core.Failure {
-	if match := tooMuchShared.FindString(log); match != "" {
-		failure.Status, failure.Message = core.StatusOverLimit, "the kernel "+match
-	} else if match := nameError.FindStringSubmatch(failure.Message); match != nil {
-		failure.Message = "the kernel's name or a symbol does not fit the source: " + match[1]
-		failure.InputKey = "kernel.name"
-	} else if toolkitHeader.MatchString(failure.Message) {
-		failure.Message += "; install the toolkit's headers (conda: cuda-cudart-dev, cuda-crt and cuda-cccl), or set CUDA_HOME"
-	} else if strings.Contains(failure.Message, "cannot open source file") || strings.Contains(failure.Message, "JIT mode") {
-		failure.Message += `; host code and its headers need compiler = "nvcc"`
-	}
-	return failure
-}
-
-// blame returns a build failure that is the fault of the job's description.
-func blame(key, format string, args ...any) *core.Failure {
-	failure := core.Fail(core.StatusBuildFailed, format, args...)
-	failure.InputKey = key
-	return failure
 }

@@ -78,7 +78,8 @@ func TestFailures(t *testing.T) {
 			{"#line 7 \"mine.cu\"\n__global__ void k(float *out) { oops; }", `mine.cu(7): error: identifier "oops"`, "", core.StatusBuildFailed},
 			{"__global__ void other(float *out) {}", `identifier "k" is undefined`, "kernel.name", core.StatusBuildFailed},
 			{"__device__ void k(float *out) {}", "", "kernel.name", core.StatusBuildFailed},
-			{"__global__ void k(float *out) { __shared__ float s[99999]; s[threadIdx.x] = 1; out[0] = s[(int)out[1]]; }", "too much shared data", "", core.StatusOverLimit},
+			{"__global__ void k(float *out) { __shared__ float s[99999]; s[threadIdx.x] = 1; out[0] = s[(int)out[1]]; }", "399996 bytes of shared memory", "", core.StatusOverLimit},
+			{"__constant__ float c[99999]; __global__ void k(float *out) { out[0] = c[threadIdx.x]; }", "too much global constant data", "", core.StatusBuildFailed},
 		} {
 			_, failure := compile(t, kernel.Unit{Source: c.source, Compiler: compiler})
 			if failure == nil || !strings.Contains(failure.Message, c.message) || failure.InputKey != c.key || failure.Status != c.status {
@@ -128,6 +129,8 @@ __global__ void k(float *out) { out[twice(std::size_t(1))] = std::sqrt(out[0] * 
 #include <algorithm>
 #include <cub/cub.cuh>
 #include <cooperative_groups.h>
+#include <cuda/barrier>
+#include <stdint.h>
 __global__ void other(float *out) {
   static_assert(std::is_same<std::int32_t, int>::value, "");
   out[0] = cub::BlockReduce<float, 128>().Sum(std::min(out[threadIdx.x], std::numeric_limits<float>::max()));
@@ -136,6 +139,7 @@ __global__ void other(float *out) {
 	mustCompile(t, kernel.Unit{Source: plain, Flags: []string{"-O3", "-std=c++11", "-Xcompiler", "-Wall", "--expt-relaxed-constexpr", "-Xptxas -O2", "--use_fast_math"}})
 	mustCompile(t, kernel.Unit{Source: plain + templates, Flags: []string{"-std", "c++17"}})
 	mustCompile(t, kernel.Unit{Source: templates + plain})
+	mustCompile(t, kernel.Unit{Source: "constexpr float low = -INFINITY; __global__ void k(float *out) { out[INT_MAX] = low * M_PI; }"})
 }
 
 // NVRTC is loaded once in a process, so the older one needs another process.

@@ -37,8 +37,8 @@ func compileHost(ctx context.Context, unit kernel.Unit, arch string, flags []str
 	}
 	// Hidden symbols keep one configuration's templates and statics from another's.
 	flags = append([]string{"-shared", "-Xcompiler=-O2,-fPIC,-fvisibility=hidden", "-Xlinker=-s"}, flags...)
-	code, _, err := runNVCC(ctx, unit, unit.Source+"\n"+wrapper+lastErrorSource, arch, flags)
-	if err != nil {
+	code, log, err := runNVCC(ctx, unit, unit.Source+wrapper+lastErrorSource, arch, flags)
+	if err := native.Blame(unit, log, err); err != nil {
 		return kernel.Binary{}, err
 	}
 	return note{Host: true, ReturnsTime: unit.ReturnsTime}.attach(code)
@@ -50,6 +50,7 @@ type hostFunction struct {
 	library     *native.Library
 	lastError   func(name **byte) string
 	returnsTime bool
+	warm        bool
 	args        []kernel.Argument
 	arrays      []uintptr
 }
@@ -99,6 +100,11 @@ func (h *hostFunction) Run(options kernel.RunOptions) (kernel.Timing, error) {
 	}
 	if h.returnsTime {
 		milliseconds = returned
+	}
+	if !h.warm {
+		// The first call starts the runtime and its libraries, so it must never pass
+		// for a long run. A negative time still marks a failure.
+		h.warm, milliseconds = true, min(milliseconds, 0)
 	}
 	return kernel.Timing{Milliseconds: milliseconds, Throttled: options.Timed && d.monitor.Throttled()}, nil
 }

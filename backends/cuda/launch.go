@@ -98,17 +98,11 @@ func (k *loadedKernel) fillSymbol(mangled string, index int, arg kernel.Argument
 	if err := d.check(doing, d.api.Global(&address, &room, k.module, mangled)); err != nil {
 		return err
 	}
-	size := uint64(len(arg.Bytes))
-	if arg.Array {
-		size = uint64(arg.Length)
-	}
+	size := uint64(arg.Length)
 	if size > room {
 		return kernel.Mismatch(index, "argument %s has %d bytes, and its symbol %s holds only %d", arg.Name, size, arg.Symbol, room)
 	}
-	if arg.Array {
-		return d.check(doing, d.api.Copy(address, addressOf(arg.Buffer), size))
-	}
-	return d.check(doing, d.api.CopyToDevice(address, dataOf(arg.Bytes), size))
+	return d.check(doing, d.api.Copy(address, addressOf(arg.Buffer), size))
 }
 
 func (k *loadedKernel) Run(options kernel.RunOptions) (kernel.Timing, error) {

@@ -47,23 +47,34 @@ func runNVCC(ctx context.Context, unit kernel.Unit, source, arch string, flags [
 	}
 	// Unlike -arch, this builds no second copy as PTX, which sm_90a code would fail.
 	target := fmt.Sprintf("-gencode=arch=compute_%s,code=sm_%[1]s", arch)
-	log, err = kernel.RunCompiler(ctx, unit, "", append([]string{nvccPath(unit.Compiler), target, "-o", output, input}, flags...)...)
+	logFile := filepath.Join(unit.Scratch, "log")
+	argv := []string{"sh", "-c", keepLog, logFile, nvccPath(unit.Compiler), target, "-o", output, input}
+	log, err = kernel.RunCompiler(ctx, unit, "", append(argv, flags...)...)
 	if failure, ok := errors.AsType[*core.Failure](err); ok {
-		return nil, log, explain(failure, failure.Log)
+		return nil, log, explain(failure)
 	} else if err != nil {
 		return nil, log, err
 	}
+	whole, err := os.ReadFile(logFile)
+	if err != nil {
+		return nil, log, err
+	}
 	code, err = os.ReadFile(output)
-	return code, log, err
+	return code, string(whole), err
 }
+
+// keepLog sends a command's output to a file. Captured output is capped, and one
+// template's mangled name can fill the cap before the assembler's report.
+const keepLog = `"$@" >"$0" 2>&1 || { cat "$0"; exit 1; }`
 
 // compileWithNVCC has no name expressions to ask. The marker instantiates the
 // entry and names it, and symbols are matched by their demangled names.
 func compileWithNVCC(ctx context.Context, unit kernel.Unit, arch string, flags []string) (built module, err error) {
 	source := unit.Source + markerSource + "template __global__ void " + markerFor(unit.Name) + "();\n"
-	if built.code, built.log, err = runNVCC(ctx, unit, source, arch, append(flags, "-cubin")); err != nil {
+	if built.code, built.log, err = runNVCC(ctx, unit, source, arch, append(flags, "-cubin", reportUsage)); err != nil {
 		return built, err
 	}
+	built.code, built.log = withoutPathHash(built.code), string(withoutPathHash([]byte(built.log)))
 	if built.file, err = cubin.Parse(built.code); err != nil {
 		return built, err
 	}
@@ -87,6 +98,14 @@ func compileWithNVCC(ctx context.Context, unit kernel.Unit, arch string, flags [
 
 // privateScope matches the scopes that nvcc gives to what is local to a file.
 var privateScope = regexp.MustCompile(`(_INTERNAL_\w+|\(anonymous namespace\))::`)
+
+var pathHash = regexp.MustCompile(`(_INTERNAL_|_GLOBAL__N__)[0-9a-f]{8}(_9_kernel_cu)`)
+
+// withoutPathHash zeroes, as NVRTC does, the hash of the source's temporary path in
+// the names of those scopes. Equal code then gives equal cubins.
+func withoutPathHash(data []byte) []byte {
+	return pathHash.ReplaceAll(data, []byte("${1}00000000${2}"))
+}
 
 func find(names []string, matches func(string) bool) string {
 	if i := slices.IndexFunc(names, matches); i >= 0 {

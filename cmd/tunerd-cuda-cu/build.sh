@@ -17,4 +17,4 @@ fi
 CGO_ENABLED=1 \
 	CGO_CFLAGS="-O2 -Wno-deprecated-declarations '-I$PWD/backends/cuda/driver/gorgonia/overlay' '-I$toolkit/include'" \
 	CGO_LDFLAGS="'-L$toolkit/lib/stubs' '-L$toolkit/lib64/stubs'" \
-	go build -tags cu -trimpath -ldflags='-s -w -extldflags=-Wl,-z,lazy' -o "$output" ./cmd/tunerd-cuda-cu
+	go build -tags cu,netgo,osusergo -ldflags='-s -w -extldflags=-Wl,-z,lazy' -o "$output" ./cmd/tunerd-cuda-cu

@@ -3,6 +3,7 @@ package cubin
 import (
 	"fmt"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 )
@@ -33,11 +34,21 @@ func ReadUsage(log, kernel string) (Usage, error) {
 	}
 	// Functions that were not inlined are listed under the kernel that calls them.
 	sum := func(figure *regexp.Regexp) (total int64) {
-		for _, match := range figure.FindAllStringSubmatch(report, -1) {
-			number, _ := strconv.ParseInt(match[1], 10, 64)
+		for _, number := range numbers(figure, report) {
 			total += number
 		}
 		return total
 	}
 	return Usage{Registers: sum(registers), SpillBytes: sum(spillStores) + sum(spillLoads), StaticShared: sum(shared)}, nil
+}
+
+// LargestShared returns the most static shared memory that any kernel in a log has.
+func LargestShared(log string) int64 { return slices.Max(append(numbers(shared, log), 0)) }
+
+func numbers(figure *regexp.Regexp, text string) (found []int64) {
+	for _, match := range figure.FindAllStringSubmatch(text, -1) {
+		number, _ := strconv.ParseInt(match[1], 10, 64)
+		found = append(found, number)
+	}
+	return found
 }

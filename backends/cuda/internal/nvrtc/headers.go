@@ -11,9 +11,9 @@ var headerFiles embed.FS
 // standIns maps each file in headers/ to the names it answers to. NVRTC has no
 // standard library, but kernels written for nvcc include parts of one.
 var standIns = map[string][]string{
-	"integers.h":  {"stdint.h", "cstdint", "inttypes.h", "cinttypes", "limits.h", "climits"},
+	"integers.h":  {"stdint.h", "cstdint", "inttypes.h", "cinttypes"},
 	"builtin.h":   {"stddef.h", "cstddef", "stdio.h", "cstdio", "stdlib.h", "cstdlib", "string.h", "cstring", "assert.h", "cassert", "stdbool.h", "iostream"},
-	"math.h":      {"math.h", "cmath", "float.h", "cfloat"},
+	"math.h":      {"math.h", "cmath", "float.h", "cfloat", "limits.h", "climits"},
 	"templates.h": {"type_traits", "limits", "utility", "algorithm"},
 	"cub.h":       {"cub/cub.cuh"},
 }

@@ -30,8 +30,9 @@ func (c *Compiler) options(flags []string) []string {
 			options = append(options, flag)
 		}
 	}
-	// Under nvcc, plain constexpr and inline helpers may sit beside a kernel.
-	options = append(options, "--device-as-default-execution-space")
+	// Under nvcc, plain constexpr and inline helpers may sit beside a kernel, and
+	// INFINITY and INT_MAX need no #include.
+	options = append(options, "--device-as-default-execution-space", "--pre-include=math.h")
 	if c.Major > 12 || c.Minor >= 9 {
 		// The cache would start the driver, and a hit would lose the assembler's report.
 		options = append(options, "--no-cache")

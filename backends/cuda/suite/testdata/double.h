@@ -5,6 +5,7 @@
 //   DOUBLE_LOG        the file that launches and other events are appended to
 //   DOUBLE_GPUS       how many GPUs there are (1)
 //   DOUBLE_SM         their compute capability (90)
+//   DOUBLE_MEMORY     their memory in MiB (4096)
 //   DOUBLE_VERSION    the driver's CUDA version (that of cuda.h)
 //   DOUBLE_THROTTLED  how many times the clock reads low (0)
 //   DOUBLE_PROCESSES  how many processes use each GPU (1)

@@ -1,7 +1,6 @@
 // Device memory is host memory, whose bounds every copy is checked against.
 #include "driver.h"
 
-static const size_t capacity = (size_t)4 << 30;
 static size_t used;
 static struct {
   char *start;
@@ -42,7 +41,8 @@ CUresult cuMemAlloc(CUdeviceptr *address, size_t size) {
   REQUIRE_CONTEXT();
   REQUIRE(size > 0, INVALID_VALUE);
   void *memory;
-  REQUIRE(size <= capacity - used && posix_memalign(&memory, 256, size) == 0, OUT_OF_MEMORY);
+  size_t capacity = (size_t)setting("DOUBLE_MEMORY", 4096) << 20;
+  REQUIRE(size <= capacity && used + size <= capacity && posix_memalign(&memory, 256, size) == 0, OUT_OF_MEMORY);
   addRegion(memory, size);
   *address = (uintptr_t)memory;
   return CUDA_SUCCESS;
