@@ -8,8 +8,6 @@ import (
 	"math"
 	"os"
 	"runtime"
-	"slices"
-	"strings"
 	"unsafe"
 
 	"github.com/tunerd/tunerd/backends/kernel"
@@ -44,19 +42,23 @@ func (b *backend) Compile(_ context.Context, unit kernel.Unit, device core.Devic
 	if err := os.Chdir(unit.Dir); err != nil {
 		return kernel.Binary{}, err
 	}
+	with, err := sourceOptions(unit)
+	if err != nil {
+		return kernel.Binary{}, err
+	}
 	p, err := h.fromSource(unit.Source)
 	if err != nil {
 		return kernel.Binary{}, err
 	}
 	defer p.release()
-	if err := p.build(buildOptions(unit), unit.Name); err != nil {
+	if err := p.build(with, unit.Name); err != nil {
 		return kernel.Binary{}, err
 	}
-	n, err := p.describe(unit)
+	n, err := p.describe(unit, with)
 	if err != nil {
 		return kernel.Binary{}, err
 	}
-	h.specializeFor(kernel.Launch{})
+	h.specializeFor(unit.Launch)
 	var binary kernel.Binary
 	if binary.Code, err = p.code(); err != nil {
 		return kernel.Binary{}, err
@@ -65,31 +67,14 @@ func (b *backend) Compile(_ context.Context, unit kernel.Unit, device core.Devic
 	return binary, err
 }
 
-func buildOptions(unit kernel.Unit) string {
-	options := []string{"-cl-kernel-arg-info"}
-	for _, folder := range unit.Include {
-		if strings.Contains(folder, " ") {
-			folder = `"` + folder + `"`
-		}
-		options = append(options, "-I", folder)
-	}
-	return strings.Join(append(options, unit.Flags...), " ")
-}
-
-// loadOptions leaves out macros and folders, which would set equal binaries apart.
-func loadOptions(flags []string) string {
-	options := strings.Fields(strings.Join(flags, " "))
-	return strings.Join(slices.DeleteFunc(options, func(option string) bool { return !strings.HasPrefix(option, "-cl-") }), " ")
-}
-
-func (p *program) describe(unit kernel.Unit) (note, error) {
-	n := note{Name: unit.Name, Options: loadOptions(unit.Flags)}
+func (p *program) describe(unit kernel.Unit, with options) (note, error) {
+	n := note{Name: unit.Name, Options: binaryOptions(unit.Flags)}
 	group := inquirePart("the kernel", cl.GetKernelWorkGroupInfo, p.kernel, p.hardware.id)
 	n.LocalMemory = answer[int64](group, clKernelLocalMemSize)
 	n.MaxThreads = answer[int64](group, clKernelWorkGroupSize)
 	n.RequiredBlock = answer[[3]int64](group, clKernelCompileWorkGroupSize)
 	var err error
-	n.LocalParam, err = checkSignature(p.kernel, unit)
+	n.LocalParam, err = p.checkSignature(unit, with)
 	return n, cmp.Or(group.err, err)
 }
 

@@ -46,7 +46,7 @@ func (d *device) Load(binary kernel.Binary, launch kernel.Launch, args []kernel.
 	for axis, size := range launch.Block {
 		k.local[axis] = uintptr(size)
 	}
-	if err = p.build(n.Options, n.Name); err == nil {
+	if err = p.build(options{text: n.Options}, n.Name); err == nil {
 		err = bind(p.kernel, args, n.LocalParam, launch.SharedMemory)
 	}
 	if err != nil {

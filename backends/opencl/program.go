@@ -39,13 +39,13 @@ func (h *hardware) newProgram(content []byte, create func(handle, **byte, *uintp
 }
 
 // build compiles the program and finds the named kernel.
-func (p *program) build(options, name string) error {
-	switch result := cl.BuildProgram(p.id, 1, &p.hardware.id, options, nil, nil); result {
+func (p *program) build(with options, name string) error {
+	switch result := cl.BuildProgram(p.id, 1, &p.hardware.id, with.text, nil, nil); result {
 	case clSuccess:
 	case clBuildProgramFailure:
-		return kernel.BuildFailure(cmp.Or(p.log(), result.String()))
+		return kernel.BuildFailure(cmp.Or(with.unalias(p.log()), result.String()))
 	case clInvalidBuildOptions:
-		failure := core.Fail(core.StatusBuildFailed, "the OpenCL driver refuses the options %q", options)
+		failure := core.Fail(core.StatusBuildFailed, "the OpenCL driver refuses the options %q", with.text)
 		failure.Log, failure.InputKey = p.log(), "kernel.flags"
 		return failure
 	default:

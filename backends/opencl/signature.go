@@ -38,8 +38,8 @@ func readSignature(entry handle) ([]parameter, error) {
 
 // checkSignature refuses arguments that do not fit the kernel. A __local pointer
 // takes the launch's shared memory and no argument; its index is returned, or -1.
-func checkSignature(entry handle, unit kernel.Unit) (local int, err error) {
-	signature, err := readSignature(entry)
+func (p *program) checkSignature(unit kernel.Unit, with options) (local int, err error) {
+	signature, err := readSignature(p.kernel)
 	if err != nil {
 		return 0, err
 	}
@@ -53,9 +53,13 @@ func checkSignature(entry handle, unit kernel.Unit) (local int, err error) {
 	if len(signature) != len(unit.Params) {
 		return 0, kernel.Mismatch(-1, "%s takes %d arguments (%s), but args has %d", unit.Name, len(signature), join(signature), len(unit.Params))
 	}
+	complaints, err := p.assertSizes(unit, signature, with)
+	if err != nil {
+		return 0, err
+	}
 	for i, arg := range unit.Params {
-		if what := misfit(entry, signature[i], arg); what != "" {
-			return 0, kernel.Mismatch(i, "argument %q is %s, but %s takes %s", arg.Name, what, unit.Name, signature[i])
+		if !p.takes(signature[i], arg) || strings.Contains(complaints, sizeAssertion(i)) {
+			return 0, kernel.Mismatch(i, "argument %q is %s, but %s takes %s", arg.Name, inWords(arg), unit.Name, signature[i])
 		}
 	}
 	return local, nil
@@ -69,26 +73,47 @@ func join(signature []parameter) string {
 	return strings.Join(texts, ", ")
 }
 
-// misfit describes an argument that the parameter cannot take, or returns "".
-func misfit(entry handle, p parameter, arg kernel.Param) string {
-	byValue := p.space == clKernelArgAddressPrivate
+func inWords(arg kernel.Param) string {
 	switch {
-	case arg.Array && (byValue || !holds(p.typeName, arg)):
-		return "an array of " + string(arg.Type)
 	case arg.Array:
-		return ""
-	case byValue && holds(p.typeName, arg) && acceptsSize(entry, p, arg.Size):
-		return ""
+		return "an array of " + string(arg.Type)
 	case arg.Fields != nil:
 		return fmt.Sprintf("a struct of %d bytes", arg.Size)
 	}
 	return "one " + string(arg.Type)
 }
 
-// acceptsSize asks the driver, which alone knows the size of a struct or typedef.
-func acceptsSize(entry handle, p parameter, size int) bool {
+func (p *program) takes(param parameter, arg kernel.Param) bool {
+	byValue := param.space == clKernelArgAddressPrivate
+	return byValue != arg.Array && holds(param.typeName, arg) && (arg.Array || p.acceptsSize(param, arg.Size))
+}
+
+func (p *program) acceptsSize(param parameter, size int) bool {
 	zeros := make([]byte, size)
-	return cl.SetKernelArg(entry, p.index, uintptr(size), unsafe.Pointer(unsafe.SliceData(zeros))) != clInvalidArgSize
+	return cl.SetKernelArg(p.kernel, param.index, uintptr(size), unsafe.Pointer(unsafe.SliceData(zeros))) != clInvalidArgSize
+}
+
+func sizeAssertion(index int) string { return fmt.Sprintf("tunerd_argument_%d_fits", index) }
+
+// assertSizes has the compiler check the sizes that the driver does not: PoCL takes
+// any for a struct or typedef. It returns a log that names each failed assertion.
+func (p *program) assertSizes(unit kernel.Unit, signature []parameter, with options) (string, error) {
+	var assertions strings.Builder
+	for i, arg := range unit.Params {
+		if !arg.Array && p.takes(signature[i], arg) && p.acceptsSize(signature[i], arg.Size+1) {
+			fmt.Fprintf(&assertions, "\ntypedef char %s[sizeof(%s) == %d ? 1 : -1];", sizeAssertion(i), signature[i].typeName, arg.Size)
+		}
+	}
+	if assertions.Len() == 0 {
+		return "", nil
+	}
+	probe, err := p.hardware.fromSource(unit.Source + assertions.String())
+	if err != nil {
+		return "", err
+	}
+	defer probe.release()
+	cl.BuildProgram(probe.id, 1, &p.hardware.id, with.text, nil, nil)
+	return probe.log(), nil
 }
 
 // plainTypes gives what each of OpenCL's types can hold. Signs are not told apart,

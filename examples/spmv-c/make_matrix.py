@@ -1,4 +1,4 @@
-"""Writes a square sparse matrix in compressed rows, a vector x, and their product y.
+"""Writes a square sparse matrix in compressed rows, vectors x, and their products y.
 
 The same arguments always give the same .npy files. Only the standard library is used.
 """
@@ -8,11 +8,10 @@ import random
 import struct
 import sys
 from array import array
-from operator import mul
 from pathlib import Path
 
 # Rows are cut from this many random entries, since Python is slow to draw millions.
-POOL_SIZE = 1 << 18
+POOL_SIZE = 1 << 16
 
 
 def save(path: Path, items: "array[int] | array[float]") -> None:
@@ -25,12 +24,15 @@ def save(path: Path, items: "array[int] | array[float]") -> None:
         items.tofile(file)
 
 
-def write_product(folder: Path, rows: int, per_row: int, seed: int) -> None:
+def write_product(folder: Path, rows: int, per_row: int, vectors: int, seed: int) -> None:
     rng = random.Random(seed)
-    x = array("f", (rng.random() for _ in range(rows)))
+    x = array("f", (rng.random() for _ in range(rows * vectors)))
     column_pool = array("i", rng.choices(range(rows), k=POOL_SIZE))
     value_pool = array("f", (rng.random() for _ in range(POOL_SIZE)))
-    products = list(map(mul, value_pool, (x[column] for column in column_pool)))
+    products = [
+        array("d", (value * x[column * vectors + vector] for value, column in zip(value_pool, column_pool)))
+        for vector in range(vectors)
+    ]
 
     row_starts, columns, values, y = array("i", [0]), array("i"), array("f"), array("f")
     for _ in range(rows):
@@ -41,7 +43,7 @@ def write_product(folder: Path, rows: int, per_row: int, seed: int) -> None:
         columns += column_pool[cut]
         values += value_pool[cut]
         row_starts.append(len(columns))
-        y.append(sum(products[cut]))
+        y.extend(sum(of_vector[cut]) for of_vector in products)
 
     folder.mkdir(parents=True, exist_ok=True)
     save(folder / "row_starts.npy", row_starts)
@@ -56,9 +58,10 @@ def main() -> None:
     parser.add_argument("folder", type=Path)
     parser.add_argument("--rows", type=int, required=True)
     parser.add_argument("--per-row", type=int, required=True, help="the mean number of entries in a row")
+    parser.add_argument("--vectors", type=int, default=1, help="how many are interleaved in x and y")
     parser.add_argument("--seed", type=int, default=1)
     args = parser.parse_args()
-    write_product(args.folder, args.rows, args.per_row, args.seed)
+    write_product(args.folder, args.rows, args.per_row, args.vectors, args.seed)
 
 
 if __name__ == "__main__":
