@@ -70,6 +70,7 @@ func TestBadInput(t *testing.T) {
 		{whole + "[measure]\nsamples = 2.5 #!", "whole number"},
 		{whole + "[metrics]\nok = 'time'\nrate = '1 / (' #!", "metrics.rate"},
 		{whole + "[objective]\nmaximize = 'time +' #!", "objective"},
+		{whole + "[objective]\nminimize = 'tiem' #!", `did you mean "time"`},
 		{whole + "[objective]\nminimize = 'time'\nmaximize = 'time' #!", "not both"},
 		{whole + "[objective]\nrequire = [\n'time > 0',\n'time >', #!\n]", "require[1]"},
 		{whole + "[[search]]\nmax_trials = 0 #!\n[[search]]\nmax_trials = 1", "search[0].max_trials"},

@@ -18,7 +18,7 @@ func readKernel(root node) target {
 		Include:      listOf(table.get("include"), node.text),
 		Defines:      mapOf(table.get("defines"), node.macro),
 		Compiler:     table.get("compiler").text(),
-		Entry:        table.get("entry").choice(kernel.EntryHost),
+		Entry:        table.get("entry").text(),
 		ReturnsTime:  table.get("returns_time").boolean(false),
 		ProblemSize:  formulas(table.get("problem_size")),
 		Block:        formulas(table.get("block")),
@@ -41,6 +41,7 @@ func readKernel(root node) target {
 		spec:     spec,
 		name:     spec.Name,
 		executor: kernel.LanguageOf(spec.Sources...).Executor(),
+		metrics:  []string{kernel.MetricRegisters, kernel.MetricSpillBytes, kernel.MetricSharedMemory, kernel.MetricOccupancy},
 		setup:    listOf(setup.filled(), node.macro),
 	}
 	if len(spec.Sources) > 0 {

@@ -1,7 +1,6 @@
 package pipeline
 
 import (
-	"cmp"
 	"strings"
 
 	"github.com/tunerd/tunerd/core"
@@ -22,7 +21,7 @@ type Plan struct {
 	workloads []workload
 	executor  executorSpec
 	stages    []stage
-	objective core.Objective
+	objective objectiveSpec
 	measure   core.Measure
 	// compared is set in a matrix of strategies.
 	compared bool
@@ -76,21 +75,6 @@ func readMeasure(table node) core.Measure {
 	}
 }
 
-func readObjective(table, metrics, workloads node) core.Objective {
-	minimize, maximize := table.get("minimize"), table.get("maximize")
-	if minimize.present() && maximize.present() {
-		maximize.fail(`give "minimize" or "maximize", not both`)
-	}
-	combine := workloads.get("combine").choice(string(core.CombineGeomean), string(core.CombineSum), string(core.CombineWorst))
-	return core.Objective{
-		Expression: cmp.Or(minimize.text(), maximize.text()),
-		Maximize:   maximize.present(),
-		Require:    listOf(table.get("require"), node.text),
-		Metrics:    mapOf(metrics, node.formula),
-		Combine:    core.Combine(combine),
-	}
-}
-
 // check validates all that needs no device. Files that setup makes are not read.
 func (plan *Plan) check(dir string) error {
 	if plan.target.unusable != nil {
@@ -104,7 +88,7 @@ func (plan *Plan) check(dir string) error {
 	for _, w := range plan.workloads {
 		_, err := plan.target.setupCommand(w.all)
 		if err == nil {
-			err = plan.objective.Check(plan.Space.Names(), w.all.names(), nil)
+			err = plan.checkObjective(w, plan.possibleMetrics())
 		}
 		if err == nil {
 			err = plan.target.spec.Check(dir, w.all, plan.Space, plan.target.setup == nil)

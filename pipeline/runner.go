@@ -87,7 +87,7 @@ func (r *runner) executor(spec executorSpec) (*local.Executor, error) {
 // prepare makes a job of a plan: it runs setup, reads the files and finds the devices.
 func (r *runner) prepare(ctx context.Context, plan *Plan) (core.Job, error) {
 	job := core.Job{
-		Name: plan.Name, Family: plan.target.family, Objective: plan.objective, Measure: plan.measure,
+		Name: plan.Name, Family: plan.target.family, Objective: plan.objective.Objective, Measure: plan.measure,
 		Builds: r.options.Builds, ChargeCached: plan.compared,
 	}
 	executor, err := r.executor(plan.executor)
@@ -95,7 +95,13 @@ func (r *runner) prepare(ctx context.Context, plan *Plan) (core.Job, error) {
 		return job, err
 	}
 	job.Executor = executor
-	for _, w := range plan.workloads {
+	for i, w := range plan.workloads {
+		if i > 0 && plan.target.setup != nil {
+			// This workload's setup may write over the files of the one before.
+			if err := executor.Provide(job.Workloads[i-1].Target); err != nil {
+				return job, err
+			}
+		}
 		if err := r.addWorkload(ctx, plan, w, &job); err != nil {
 			return job, inContext(err, "workload", w.name)
 		}
@@ -145,7 +151,7 @@ func (r *runner) addWorkload(ctx context.Context, plan *Plan, w workload, job *c
 		job.Description = description
 	}
 	job.Workloads = append(job.Workloads, core.Workload{Name: w.name, Target: target, Weight: w.weight})
-	return plan.objective.Check(plan.Space.Names(), w.all.names(), append([]string{"time"}, description.Metrics...))
+	return plan.checkObjective(w, append([]string{}, description.Metrics...))
 }
 
 // setup runs the command that makes a workload's files, and then checks them.

@@ -23,6 +23,8 @@ type target struct {
 	name, family string
 	// executor is the built-in one that suits it, or empty.
 	executor string
+	// metrics names all that a built-in executor may report of it, beyond time.
+	metrics []string
 	// setup is a command that makes its files, with ${} over constants.
 	setup []string
 	// unusable says why the pipeline can be counted but not run.

@@ -2,6 +2,7 @@ package cli
 
 import (
 	"context"
+	"errors"
 	"os"
 	"strconv"
 
@@ -64,7 +65,10 @@ func withCache(ctx context.Context, path string, args []string, action cacheActi
 		return err
 	}
 	defer store.Close()
-	return action(ctx, store, ids)
+	if err = action(ctx, store, ids); errors.Is(err, cache.ErrNoRun) {
+		return core.BadInput("", "%v", err)
+	}
+	return err
 }
 
 func (a *app) listRuns(ctx context.Context, store *cache.SQLite, _ []int64) error {

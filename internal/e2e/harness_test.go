@@ -77,7 +77,7 @@ func newProject(t testing.TB, pipeline string) *project {
 	t.Cleanup(func() { os.RemoveAll(scratch) })
 	p := &project{TB: t, dir: filepath.Join(t.TempDir(), "mon café"), scratch: scratch}
 	p.env = append(os.Environ(), "TMPDIR="+scratch, "TUNERD_LOCK_DIR="+t.TempDir(), "XDG_CACHE_HOME="+userCache)
-	p.must(os.CopyFS(p.dir, os.DirFS("testdata")))
+	p.must(os.CopyFS(p.dir, os.DirFS("testdata/kernel")))
 	p.write("tune.toml", pipeline)
 	return p
 }

@@ -163,7 +163,7 @@ combine = "sum"
 
 func TestSetupRunsForEachWorkloadBeforeFilesAreRead(t *testing.T) {
 	t.Parallel()
-	p := newProject(t, timed+`setup = ["sh", "-c", "echo ${N} >> setups; cp template.c blend.c"]
+	p := newProject(t, priced+`setup = ["sh", "-c", "echo ${N} >> setups; (echo '#define cost ${N}'; cat template.c) > blend.c"]
 [space.params]
 passes = [1]
 [workloads]
@@ -172,7 +172,8 @@ cases = [{ N = 64 }, { N = 128 }]
 	p.must(os.Rename(filepath.Join(p.dir, "blend.c"), filepath.Join(p.dir, "template.c")))
 	p.tunerd(0, "check", "tune.toml")
 	p.tunerd(0, "space", "tune.toml")
-	equal(t, "winner", p.tune().winner(), "passes=1")
+	j := p.tune()
+	equal(t, "times that the two sources report", [2]float64{j.Workloads[0].Value, j.Workloads[1].Value}, [2]float64{64, 128})
 	equal(t, "setups", p.read("setups"), "64\n128\n")
 }
 

@@ -61,11 +61,12 @@ func example(t *testing.T) (core.Result, Context) {
 			},
 			Speedup: new(16.0), Ties: []space.Config{config(32, 3)}, Verified: true,
 		},
-		Spent: core.Spent{TotalS: 75.2, BuildS: 130, MeasureS: 9.14, FinalsS: 0.8, StrategyS: 0.02},
+		Finalists: make([]core.Standing, 2),
+		Spent:     core.Spent{TotalS: 75.2, BuildS: 130, MeasureS: 9.14, FinalsS: 0.8, StrategyS: 0.02},
 	}
 	for tile := int64(8); tile <= 64; tile *= 2 {
 		for unroll := int64(1); unroll <= 4; unroll++ {
-			trial := core.Trial{Config: config(tile, unroll), Status: core.StatusOK, Verified: true, ElapsedS: float64(tile + unroll)}
+			trial := core.Trial{Config: config(tile, unroll), Status: core.StatusOK, Verified: true, ElapsedS: float64(len(result.Trials) + 1)}
 			if tile < 64 {
 				trial.Value = new(100 / float64(tile*unroll))
 			} else {
@@ -84,6 +85,7 @@ func TestSummaries(t *testing.T) {
 		"plain": func(*core.Result, *Context) {},
 		"doubtful": func(r *core.Result, _ *Context) {
 			r.Best.Verified, r.Best.Samples, r.Interrupted, r.Contended, r.Retried, r.Throttled = false, 3, true, true, 4, 1
+			r.Finalists, r.Notes = nil, []string{"The strategy was stopped early."}
 			r.Spent.WaitS, r.Trials[0].Cached, r.Trials[1].Reused, r.Trials[2].Unmet = 3, true, true, "registers < 9"
 		},
 		"unbeaten": func(r *core.Result, _ *Context) {
@@ -91,7 +93,7 @@ func TestSummaries(t *testing.T) {
 			r.Objective, r.Maximize, r.Best.Value, r.Best.Interval = "gflops", true, 2748.9, [2]float64{2718, 2771}
 		},
 		"workloads": func(r *core.Result, _ *Context) {
-			r.Trials, r.Best.Metrics = r.Trials[:12], nil
+			r.Trials, r.Best.Metrics, r.Unsettled = r.Trials[:12], nil, true
 			r.Workloads = []core.WorkloadResult{
 				{Name: "N=512", Value: 0.21, Best: config(16, 4), BestValue: 0.2, Loss: 0.05},
 				{Name: "N=16384", Value: 2900, Best: config(32, 4), BestValue: 2900},
@@ -152,6 +154,21 @@ func TestPlainLines(t *testing.T) {
 	s.observe(core.FinalsStarted{Finalists: 3})
 	s.End()
 	golden(t, "lines", s.out.String())
+}
+
+func TestAResumedJobKeepsItsClockAndBudget(t *testing.T) {
+	result, context := example(t)
+	stages := []core.Stage{{Name: "random", MaxTrials: 4}, {Name: "grid", MaxTrials: 10, TimeLimit: 20 * time.Second}}
+	now := time.Unix(0, 0)
+	job := newTracker(core.Job{Space: context.Space, Stages: stages}, "", context, now)
+	for i, trial := range result.Trials[:7] {
+		trial.Cached, trial.Stage = true, i/4
+		job.apply(core.TrialFinished{Trial: trial}, now)
+	}
+	job.apply(core.StageStarted{Index: 1, Stage: stages[1], Elapsed: 4 * time.Second}, now)
+	if got := job.stamp(now) + job.timeLeft(now); got != "[3/10, 7s] 17s left" {
+		t.Errorf("got %q", got)
+	}
 }
 
 func TestAHugeRunGivesFewLines(t *testing.T) {

@@ -49,7 +49,7 @@ func Summary(w io.Writer, style Style, result core.Result, context Context) {
 	} else {
 		s.add("Failures", s.failures()...)
 	}
-	s.add("Spent", s.spent())
+	s.add("Spent", s.spent()...)
 	if context.Only {
 		s.logs()
 	}
@@ -63,6 +63,9 @@ func (s Style) title(name, device string) string {
 	return s.bold(cleanLine(name)) + " on " + cleanLine(device)
 }
 
+// decided reports whether the job got through its finals.
+func (s *summary) decided() bool { return len(s.result.Finalists) > 0 }
+
 func (s *summary) winner() {
 	best := s.result.Best
 	if best == nil {
@@ -70,7 +73,7 @@ func (s *summary) winner() {
 		return
 	}
 	label := "Winner"
-	if s.result.Interrupted {
+	if !s.decided() {
 		label = "Best yet"
 	}
 	s.add(label, s.good(s.bold(flags(best.Config))))
@@ -131,7 +134,7 @@ func (s *summary) metrics() []string {
 }
 
 func (s *summary) ties() []string {
-	if s.result.Interrupted {
+	if !s.decided() {
 		return nil
 	}
 	ties := s.result.Best.Ties
@@ -189,11 +192,14 @@ func (s *summary) warnings() []string {
 		}
 	}
 	r := s.result
-	warn(r.Interrupted, "interrupted before the finals, so these figures are rough")
+	warn(r.Best != nil && !s.decided(), "stopped before the finals, so these figures are rough")
 	warn(r.Contended, "contended: another process used the device, so timings may be off")
 	warn(r.Throttled > 0, "the device was throttled in "+Count(r.Throttled, "run")+" that had to be kept")
 	warn(r.Retried > 0, Count(r.Retried, "throttled run")+" discarded and repeated")
-	warn(r.Unsettled && !r.Interrupted, "some trials met passing trouble; the next run tries them again")
+	warn(r.Unsettled && !r.Interrupted, "running this again retries the configurations that timed out or ran out of memory")
+	for _, note := range r.Notes {
+		warn(true, cleanLine(note))
+	}
 	return lines
 }
 
@@ -252,17 +258,17 @@ func valueList(cause core.Cause) string {
 	return strings.Join(words, "")
 }
 
-func (s *summary) spent() string {
+func (s *summary) spent() []string {
 	spent := s.result.Spent
 	if s.result.CacheHit {
-		return "nothing: answered from the cache"
+		return []string{"nothing: answered from the cache"}
 	}
-	text := seconds(spent.TotalS) + s.dim(fmt.Sprintf("  (building %s over all cores, measuring %s, finals %s, strategy %s)",
+	text := seconds(spent.TotalS) + s.dim(fmt.Sprintf("  (builds %s in all, measuring %s, finals %s, strategy %s)",
 		seconds(spent.BuildS), seconds(spent.MeasureS), seconds(spent.FinalsS), seconds(spent.StrategyS)))
 	if spent.WaitS >= 0.05 {
-		text += ", and " + seconds(spent.WaitS) + " waiting for the device"
+		return []string{text, "and " + seconds(spent.WaitS) + " waiting for other tunerd processes"}
 	}
-	return text
+	return []string{text}
 }
 
 // logs adds each failure's whole output.

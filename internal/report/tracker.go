@@ -26,38 +26,43 @@ type tracker struct {
 	counts      tally
 	plain, best *core.Trial
 	bests       int
-	// inStage counts the stage's trials, fresh those of them that took time, and goal
-	// how many it can have, or 0 if that is open.
-	inStage, fresh, goal int
+	// byStage counts each stage's trials, and goal how many this one can have, or 0 if that is open.
+	byStage map[int]int
+	goal    int
+	// fresh counts the trials that took time since paceFrom, on the job's clock.
+	fresh    int
+	paceFrom time.Duration
 
 	began        time.Time
-	stageBegan   time.Duration
 	waited       time.Duration
 	waitingSince time.Time
 	toldWaiting  bool
 }
 
 func newTracker(job core.Job, position string, context Context, now time.Time) *tracker {
-	return &tracker{job: job, position: position, context: context, objective: objective(job.Objective.Expression), began: now}
+	return &tracker{
+		job: job, position: position, context: context, objective: objective(job.Objective.Expression),
+		stage: core.StageStarted{Stage: job.Stages[0]}, byStage: map[int]int{}, began: now,
+	}
 }
+
+func (t *tracker) inStage() int { return t.byStage[t.stage.Index] }
 
 func (t *tracker) apply(event core.Event, now time.Time) {
 	switch event := event.(type) {
 	case core.JobStarted:
 		t.started, t.size = &event, SpaceSize(t.job.Space.Size())
 	case core.StageStarted:
-		t.stage, t.stageBegan = event, t.elapsed(now)
-		if event.Index > 0 {
-			t.inStage, t.fresh = 0, 0
-		}
-		t.goal = event.Stage.MaxTrials
+		t.stage, t.goal, t.fresh, t.paceFrom = event, event.Stage.MaxTrials, 0, t.elapsed(now)
 		if t.job.Space.Listed() && !t.context.Only {
-			if left := t.job.Space.Len() - t.counts.total + t.inStage; t.goal == 0 || left < t.goal {
+			if left := t.job.Space.Len() - t.counts.total + t.inStage(); t.goal == 0 || left < t.goal {
 				t.goal = left
 			}
 		}
 	case core.TrialFinished:
 		t.addTrial(event)
+		// The job's own clock jumps ahead for trials that are resumed or charged for.
+		t.began = t.began.Add(-max(0, time.Duration(event.Trial.ElapsedS*float64(time.Second))-t.elapsed(now)))
 	case core.Waiting:
 		if !event.Over {
 			t.waitingSince = now
@@ -72,7 +77,7 @@ func (t *tracker) apply(event core.Event, now time.Time) {
 func (t *tracker) addTrial(event core.TrialFinished) {
 	trial := event.Trial
 	t.counts.add(trial)
-	t.inStage++
+	t.byStage[trial.Stage]++
 	if !trial.Cached {
 		t.fresh++
 	}
@@ -143,10 +148,10 @@ func (t *tracker) budget() string {
 // timeLeft is exact where the time limit will end the stage, and else an estimate from its pace.
 func (t *tracker) timeLeft(now time.Time) string {
 	const enoughForPace = 5
-	used, limit := t.elapsed(now)-t.stageBegan, t.stage.Stage.TimeLimit
+	used, limit := t.elapsed(now)-t.stage.Elapsed, t.stage.Stage.TimeLimit
 	if t.goal > 0 && t.fresh >= enoughForPace {
 		const longest = float64(1000 * 24 * time.Hour)
-		estimate := time.Duration(min(longest, float64(used)/float64(t.fresh)*float64(t.goal-t.inStage)))
+		estimate := time.Duration(min(longest, float64(t.elapsed(now)-t.paceFrom)/float64(t.fresh)*float64(t.goal-t.inStage())))
 		if limit == 0 || estimate < limit-used {
 			return "about " + clock(estimate) + " left"
 		}
@@ -160,19 +165,19 @@ func (t *tracker) timeLeft(now time.Time) string {
 // share says how much of the stage's budget is used, from 0 to 1.
 func (t *tracker) share(now time.Time) (share float64) {
 	if t.goal > 0 {
-		share = float64(t.inStage) / float64(t.goal)
+		share = float64(t.inStage()) / float64(t.goal)
 	}
 	if limit := t.stage.Stage.TimeLimit; limit > 0 {
-		share = max(share, float64(t.elapsed(now)-t.stageBegan)/float64(limit))
+		share = max(share, float64(t.elapsed(now)-t.stage.Elapsed)/float64(limit))
 	}
 	return min(share, 1)
 }
 
 func (t *tracker) trialsText() string {
 	if t.goal > 0 {
-		return comma(t.inStage) + "/" + comma(t.goal)
+		return comma(t.inStage()) + "/" + comma(t.goal)
 	}
-	return comma(t.inStage)
+	return comma(t.inStage())
 }
 
 // stamp starts a plain line.
