@@ -50,7 +50,7 @@ func (b *backend) Describe(ctx context.Context, spec *kernel.Spec) (kernel.Platf
 		if err != nil {
 			return platform, err
 		}
-		device.Driver = driverVersion
+		device.Driver, device.Busy = driverVersion, nvml.Watch(gpu.uuid).Processes() > 0
 		if slices.Contains(compiler.Archs, int32(capability(device))) {
 			platform.Devices = append(platform.Devices, device)
 		} else {

@@ -55,15 +55,15 @@ func TestOrderOfASample(t *testing.T) {
 func TestThrottlingAndContention(t *testing.T) {
 	needDouble(t)
 	for setting, want := range map[string]string{
-		"DOUBLE_THROTTLED=0":  "0 0 false",
-		"DOUBLE_THROTTLED=2":  "2 0 false",
-		"DOUBLE_THROTTLED=4":  "3 1 false",
-		"DOUBLE_PROCESSES=2":  "0 0 true",
-		"DOUBLE_PROCESSES=99": "0 0 true",
+		"DOUBLE_THROTTLED=0": "0 0 false",
+		"DOUBLE_THROTTLED=2": "2 0 false",
+		"DOUBLE_THROTTLED=4": "3 1 false",
+		"DOUBLE_OTHERS=1":    "0 0 true",
+		"DOUBLE_OTHERS=99":   "0 0 true",
 	} {
 		o := newRig(t, defaultPlugin(), setting).play(t, plain)
-		if got := fmt.Sprint(o.measured.Retried, o.measured.Throttled, o.contended); got != want {
-			t.Errorf("%s: retried, throttled and contended are %s, not %s", setting, got, want)
+		if got := fmt.Sprint(o.measured.Retried, o.measured.Throttled, o.contended); got != want || o.busy != o.contended {
+			t.Errorf("%s: retried, throttled and contended are %s, not %s; busy is %t", setting, got, want, o.busy)
 		}
 	}
 }

@@ -50,7 +50,7 @@ func buildDouble(t *testing.T) string {
 		"libruntime-double.so": "runtime.c",
 	} {
 		once(library, func(path string) {
-			argv := []string{"cc", "-Wall", "-Werror", "-shared", "-fPIC", "-GID" + include, "-o", path}
+			argv := []string{"cc", "-Wall", "-Werror", "-shared", "-fPIC", "-I" + include, "-o", path}
 			for source := range strings.FieldsSeq(sources) {
 				argv = append(argv, filepath.Join("testdata", source))
 			}

@@ -42,10 +42,11 @@ type scenario struct {
 const elements = 1024
 
 type outcome struct {
-	failure   *core.Failure
-	built     map[string]float64
-	measured  core.Measured
-	contended bool
+	failure  *core.Failure
+	built    map[string]float64
+	measured core.Measured
+	// busy is from before the measurement, and contended from during it.
+	busy, contended bool
 }
 
 // times returns the samples in milliseconds, in ascending order.
@@ -121,12 +122,12 @@ func (r *rig) try(t *testing.T, s scenario, device int) outcome {
 	}
 	measurement, err := r.Measure(t.Context(), measure)
 	check(t, err)
-	o := outcome{failure: measurement.Failure, built: build.Artifact.Metrics, contended: measurement.Contended}
+	o := outcome{failure: measurement.Failure, built: build.Artifact.Metrics, busy: request.Device.Busy, contended: measurement.Contended}
 	if o.failure == nil {
 		o.measured, o.failure = measurement.Results[0], measurement.Results[0].Failure
 	}
-	t.Logf("built in %s: %v; measured in %s: %v ms, verified %t, retried %d, contended %t", build.Cost.Round(time.Millisecond),
-		o.built, measurement.Cost.Round(time.Millisecond), o.times(), o.measured.Verified, o.measured.Retried, o.contended)
+	t.Logf("built in %s: %v; measured in %s: %v ms, verified %t, retried %d, busy %t, contended %t", build.Cost.Round(time.Millisecond),
+		o.built, measurement.Cost.Round(time.Millisecond), o.times(), o.measured.Verified, o.measured.Retried, o.busy, o.contended)
 	return o
 }
 

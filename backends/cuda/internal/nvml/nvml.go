@@ -98,15 +98,23 @@ func (m *Monitor) Throttled() bool {
 	})
 }
 
-// Contended reports whether a process besides this one has a context on the GPU.
-// It counts them, since inside a container their IDs are not ours.
+// Contended reports whether a second process has a context on the GPU.
 func (m *Monitor) Contended() bool {
-	return m != nil && troubled(&m.lastIdle, func() bool {
-		var list [16]process
-		count := uint32(len(list))
-		result := m.api.Processes(m.device, &count, &list[0])
-		return result == insufficientSize || result == success && count > 1
-	})
+	return m != nil && troubled(&m.lastIdle, func() bool { return m.Processes() > 1 })
+}
+
+// Processes counts those with a context on the GPU. Their IDs are of no use, since
+// inside a container they are the host's.
+func (m *Monitor) Processes() int {
+	if m == nil {
+		return 0
+	}
+	var list [16]process
+	count := uint32(len(list))
+	if result := m.api.Processes(m.device, &count, &list[0]); result != success && result != insufficientSize {
+		return 0
+	}
+	return int(count)
 }
 
 func troubled(lastCalm *time.Time, ask func() bool) bool {

@@ -111,6 +111,7 @@ CUresult cuDevicePrimaryCtxRetain(CUcontext *context, CUdevice device) {
   REQUIRE_DEVICE(device);
   *context = &primaries[device];
   primaries[device].device = device;
+  setenv(HAS_CONTEXT, "", 1);
   record("context %d %d", getpid(), device);
   return CUDA_SUCCESS;
 }

@@ -8,7 +8,7 @@
 //   DOUBLE_MEMORY     their memory in MiB (4096)
 //   DOUBLE_VERSION    the driver's CUDA version (that of cuda.h)
 //   DOUBLE_THROTTLED  how many times the clock reads low (0)
-//   DOUBLE_PROCESSES  how many processes use each GPU (1)
+//   DOUBLE_OTHERS     how many other processes use each GPU (0)
 //   DOUBLE_BLOCKING   if 1, launches wait for the GPU as under a profiler
 // A kernel misbehaves if its module has a variable named double_faults or
 // double_hangs.
@@ -18,6 +18,9 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+
+// The driver sets this variable to tell NVML that this process uses a GPU.
+#define HAS_CONTEXT "DOUBLE_HAS_CONTEXT"
 
 static inline int setting(const char *name, int otherwise) {
   const char *value = getenv(name);

@@ -47,7 +47,7 @@ nvmlReturn_t nvmlDeviceGetCurrentClocksEventReasons(nvmlDevice_t device, unsigne
 nvmlReturn_t nvmlDeviceGetComputeRunningProcesses(nvmlDevice_t device, unsigned int *count, nvmlProcessInfo_t *list) {
   if (!device) return NVML_ERROR_INVALID_ARGUMENT;
   unsigned int room = *count;
-  *count = setting("DOUBLE_PROCESSES", 1);
+  *count = setting("DOUBLE_OTHERS", 0) + (getenv(HAS_CONTEXT) != NULL);
   if (*count > room) return NVML_ERROR_INSUFFICIENT_SIZE;
   // As in a container, no ID is the caller's own.
   for (unsigned int i = 0; i < *count; i++) list[i] = (nvmlProcessInfo_t){.pid = 1};
