@@ -194,12 +194,12 @@ executor = ["cpu"]
 func TestConstraintsHoldForEveryWorkload(t *testing.T) {
 	plan := load(t, minimal+`[space]
 params = { tile = "range(1, 13)" }
-constraints = ["N % tile == 0", "tile > 1"]
+constraints = ["height % tile == 0", "tile > 1"]
 [workloads]
-cases = [{ N = 12 }, { N = 18, weight = 2 }]
+cases = [{ height = 12 }, { height = 18, weight = 2 }]
 `, Options{}).Plans[0]
 	same(t, plan.Space.Len(), 3) // 2, 3 and 6
-	same(t, fmt.Sprint(plan.workloads[1].name, " ", plan.workloads[1].weight), "N=18 2")
+	same(t, fmt.Sprint(plan.workloads[1].name, " ", plan.workloads[1].weight), "height=18 2")
 }
 
 func TestConstraintsNarrowTheDefaultSpace(t *testing.T) {

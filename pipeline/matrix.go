@@ -77,8 +77,9 @@ func readAxis(name string, axis node, owners map[string]string) []combination {
 			choice.constants = settings{readSetting(name, item)}
 		}
 		for _, constant := range choice.constants {
-			checkMatrixConstant(constant.name, item)
-			if owner, ok := owners[constant.name]; ok && owner != name {
+			if owner, ok := owners[constant.name]; !ok {
+				checkMatrixConstant(constant.name, item)
+			} else if owner != name {
 				item.fail("%q is already varied by %q", constant.name, owner)
 			}
 			owners[constant.name] = name
@@ -93,19 +94,16 @@ func readAxis(name string, axis node, owners map[string]string) []combination {
 	return choices
 }
 
-// checkMatrixConstant refuses a name that looks like a setting. Taken for a
-// constant, it would quietly give the same job several times.
+// checkMatrixConstant refuses a name that looks like a setting and that nothing
+// uses. Taken for a constant, it would quietly give the same job several times.
 func checkMatrixConstant(name string, at node) {
 	axes := []string{strategyAxis, executorAxis}
-	if _, declared := at.constants[name]; declared {
-		return
-	}
 	switch home := homeOf(name); {
 	case slices.Contains(axes, name):
 		at.fail("%q is a key of [matrix] itself, and cannot vary with constants", name)
-	case name == "strategies" || expr.Suggest(name, axes) != "":
-		at.fail("%q is no declared constant; %s", name, nearest(name, axes))
-	case home == searchShape || home == measureShape:
-		at.fail("a matrix varies constants, strategy and executor; to vary %q, vary a constant and use it in %s", name, home.where)
+	case expr.Suggest(name, axes) != "" && !at.root().mentions(name):
+		at.fail("nothing uses the constant %q; %s", name, nearest(name, axes))
+	case (home == searchShape || home == measureShape) && !at.root().mentions(name):
+		at.fail("nothing uses the constant %q: a matrix varies constants, not the keys of %s", name, home.where)
 	}
 }

@@ -7,7 +7,7 @@ import (
 	"maps"
 	"math"
 	"slices"
-	"strconv"
+	"strings"
 	"time"
 
 	"github.com/tunerd/tunerd/core"
@@ -90,6 +90,19 @@ func (n node) describe() string {
 
 func (n node) get(name string) node {
 	return node{n.reader, childKey(n.key, name), as[map[string]any](n, "a table")[name]}
+}
+
+// mentions reports whether any string at or below n holds word, as an expression
+// that uses a constant would.
+func (n node) mentions(word string) bool {
+	switch {
+	case n.isTable():
+		return slices.ContainsFunc(n.names(), func(name string) bool { return n.get(name).mentions(word) })
+	case n.isList():
+		return slices.ContainsFunc(n.items(), func(item node) bool { return item.mentions(word) })
+	}
+	text, _ := n.value.(string)
+	return strings.Contains(text, word)
 }
 
 // need is get for a key that must be there.
@@ -260,7 +273,7 @@ func (n node) duration(fallback time.Duration) time.Duration {
 	if err != nil {
 		n.fail("expected %s, found %s", wanted, n.describe())
 	} else if duration <= 0 {
-		n.fail("the time must be over zero, found %s", strconv.Quote(n.text()))
+		n.fail("the time must be over zero, found %s", n.describe())
 	}
 	return duration
 }

@@ -122,7 +122,7 @@ func parseValue(param space.Param, text string) (value expr.Value, ok bool) {
 func failureOf(config space.Config, trials []core.Trial) error {
 	for _, trial := range trials {
 		if trial.Failure != nil && trial.Config.Key() == config.Key() {
-			return fmt.Errorf("%s: %s: %w", config, trial.Status, trial.Failure)
+			return fmt.Errorf("%s failed: %w", config, trial.Failure)
 		}
 	}
 	return nil

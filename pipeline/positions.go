@@ -3,6 +3,7 @@ package pipeline
 import (
 	"errors"
 	"fmt"
+	"unicode/utf8"
 
 	"github.com/pelletier/go-toml/v2/unstable"
 )
@@ -45,7 +46,12 @@ func (d *document) index() error {
 		}
 	}
 	if syntax, ok := errors.AsType[*unstable.ParserError](parser.Error()); ok {
-		return d.errorAt(d.lineAt(int(parser.Range(syntax.Highlight).Offset)), "not valid TOML: "+syntax.Message)
+		offset, cause := int(parser.Range(syntax.Highlight).Offset), syntax.Message
+		// The parser names only the first byte of a curly quote or a no-break space.
+		if r, size := utf8.DecodeRune(d.text[offset:]); size > 1 {
+			cause = fmt.Sprintf("unexpected character %#U; only strings and comments may go beyond ASCII", r)
+		}
+		return d.errorAt(d.lineAt(offset), "not valid TOML: "+cause)
 	}
 	return x.err
 }

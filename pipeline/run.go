@@ -78,17 +78,25 @@ func (p *Pipeline) Run(ctx context.Context, hooks Hooks) ([]Outcome, error) {
 
 // preflight finds the faults that only an executor or a strategy can see, in all
 // but the first job and stage, so that a run does not stop for bad input when half done.
+// Any other error comes again when its job runs.
 func (r *runner) preflight(ctx context.Context) error {
 	for _, plan := range r.Plans[1:] {
 		if plan.target.setup != nil {
 			continue
 		}
-		_, err := r.prepare(ctx, plan)
-		if _, bad := errors.AsType[*core.InputError](err); bad {
+		if _, err := r.prepare(ctx, plan); isBadInput(err) {
 			return r.blame(err, plan.label)
 		}
 	}
-	return r.tryStrategies(ctx, r.host, true)
+	if err := r.tryStrategies(ctx, r.host, true); isBadInput(err) {
+		return err
+	}
+	return nil
+}
+
+func isBadInput(err error) bool {
+	_, bad := errors.AsType[*core.InputError](err)
+	return bad
 }
 
 func (r *runner) tune(ctx context.Context, plan *Plan) Outcome {

@@ -119,7 +119,7 @@ func (r *runner) prepare(ctx context.Context, plan *Plan) (core.Job, error) {
 	}
 	job.Space = plan.Space
 	if plan.only != nil {
-		job.Stages = []core.Stage{{Name: "only", Strategy: core.Fixed(*plan.only)}}
+		job.Stages = []core.Stage{{Name: onlyFlag, Strategy: core.Fixed(*plan.only)}}
 		return job, nil
 	}
 	for _, s := range plan.stages {

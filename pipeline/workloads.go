@@ -34,6 +34,11 @@ func readWorkloads(table node) []workload {
 	var workloads []workload
 	for _, item := range cases.items() {
 		names := slices.DeleteFunc(item.names(), func(name string) bool { return name == "weight" })
+		for _, name := range names {
+			if expr.Suggest(name, []string{"weight"}) != "" && !table.root().mentions(name) {
+				item.get(name).fail(`nothing uses the constant %q; did you mean "weight"?`, name)
+			}
+		}
 		own := readSettings(item, names)
 		w := workload{name: own.String(), weight: 1, own: own.constants()}
 		w.all = table.constants.with(w.own)

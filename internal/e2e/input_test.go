@@ -33,11 +33,11 @@ N = [64, 63]
 func TestFaultsThatOnlyAnExecutorSees(t *testing.T) {
 	t.Parallel()
 	for pipeline, message := range map[string]string{
-		twoCosts + "[objective]\nminimize = 'registers'\n":                               `tune.toml:19: objective.minimize.*"registers"`,
-		twoCosts + "[executor]\ndevice = 'D'\n[matrix]\nD = [0, 1]\n":                    `^tunerd: tune.toml:19: .*no device 1.*job D=1`,
-		twoCosts + "[executor]\ndevice = 9\n":                                            `tune.toml:19: .*no device 9`,
-		twoCosts + "options = { colour = 1 }\n":                                          `tune.toml:18: .*colour`,
-		strings.Replace(twoCosts, `"in", type = "float32"`, `"in", type = "float64"`, 1): `tune.toml:9: kernel.args\[1\]`,
+		twoCosts + "[objective]\nminimize = 'registers'\n":                `tune.toml:19: objective.minimize.*"registers"`,
+		twoCosts + "[executor]\ndevice = 'D'\n[matrix]\nD = [0, 1]\n":     `^tunerd: tune.toml:19: .*no device 1.*job D=1`,
+		twoCosts + "[executor]\ndevice = 9\n":                             `tune.toml:19: .*no device 9`,
+		twoCosts + "options = { colour = 1 }\n":                           `tune.toml:18: .*colour`,
+		strings.Replace(twoCosts, `value = "N"`, `size = 1, fill = 0`, 1): `tune.toml:10: kernel.args\[2\]`,
 	} {
 		t.Run(message, func(t *testing.T) { newProject(t, pipeline).tunerd(2, "tune.toml").says(message) })
 	}

@@ -2,7 +2,6 @@ package report
 
 import (
 	"math"
-	"strings"
 
 	"github.com/tunerd/tunerd/core/space"
 )
@@ -26,10 +25,7 @@ func edges(sp *space.Space, winner space.Config) []string {
 			found = append(found, setting+" is the smallest offered")
 		}
 	}
-	if found == nil {
-		return nil
-	}
-	return []string{strings.Join(found, ", ")}
+	return fill(found)
 }
 
 func bounds(sp *space.Space, index int, axis space.Axis) (least, most float64) {

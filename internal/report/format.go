@@ -173,6 +173,11 @@ func (t *tally) text(style Style) string {
 			parts = append(parts, style.status(status, comma(n)+" "+statusText(status)))
 		}
 	}
+	return strings.Join(parts, ", ")
+}
+
+// notes says what else is known of some of the trials.
+func (t *tally) notes() []string {
 	var notes []string
 	note := func(n int, text string) {
 		if n > 0 {
@@ -181,10 +186,6 @@ func (t *tally) text(style Style) string {
 	}
 	note(t.unmet, "short of a requirement")
 	note(t.cached, "from the cache")
-	note(t.reused, "the same code as another")
-	text := strings.Join(parts, ", ")
-	if notes != nil {
-		text += style.dim(" (" + strings.Join(notes, ", ") + ")")
-	}
-	return text
+	note(t.reused, "with the same code as another")
+	return notes
 }

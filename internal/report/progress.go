@@ -137,7 +137,9 @@ func (p *Progress) announce(t *tracker, event core.Event) {
 	case core.JobStarted:
 		p.say(t.title(false) + ": " + t.spaceText())
 	case core.StageStarted:
-		p.say("searching with " + t.stageName() + ", " + t.budget())
+		if !t.context.Only {
+			p.say("searching with " + t.stageName() + ", " + t.budget())
+		}
 	case core.Waiting:
 		if !event.Over && !t.toldWaiting {
 			t.toldWaiting = true

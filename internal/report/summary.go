@@ -43,7 +43,7 @@ func Summary(w io.Writer, style Style, result core.Result, context Context) {
 	s.add("Workloads", s.workloads()...)
 	s.add("Warning", s.warnings()...)
 	s.lines = append(s.lines, "")
-	s.add("Trials", s.trials())
+	s.add("Trials", s.trials()...)
 	if context.Only {
 		s.add("", style.trialTable(s.objective, result.Trials)...)
 	} else {
@@ -112,7 +112,7 @@ func (s *summary) speedup() []string {
 	if slices.ContainsFunc(best.Ties, func(tie space.Config) bool { return tie.Key() == key }) {
 		text += ", which is within the noise"
 	}
-	return []string{text + s.dim("  ("+configText(plain.Config)+")")}
+	return []string{text, s.dim("the default is " + configText(plain.Config))}
 }
 
 func (s *summary) metrics() []string {
@@ -127,10 +127,7 @@ func (s *summary) metrics() []string {
 			parts = append(parts, metric.named(metrics[name]))
 		}
 	}
-	if parts == nil {
-		return nil
-	}
-	return []string{strings.Join(parts, ", ")}
+	return fill(parts)
 }
 
 func (s *summary) ties() []string {
@@ -193,23 +190,23 @@ func (s *summary) warnings() []string {
 	}
 	r := s.result
 	warn(r.Best != nil && !s.decided(), "stopped before the finals, so these figures are rough")
-	warn(r.Contended, "contended: another process used the device, so timings may be off")
+	warn(r.Contended, "contended: another process on the device may have skewed timings")
 	warn(r.Throttled > 0, "the device was throttled in "+Count(r.Throttled, "run")+" that had to be kept")
 	warn(r.Retried > 0, Count(r.Retried, "throttled run")+" discarded and repeated")
-	warn(r.Unsettled && !r.Interrupted, "running this again retries the configurations that timed out or ran out of memory")
+	warn(r.Unsettled && !r.Interrupted, "a second run retries trials that timed out or ran out of memory")
 	for _, note := range r.Notes {
 		warn(true, cleanLine(note))
 	}
 	return lines
 }
 
-func (s *summary) trials() string {
+func (s *summary) trials() []string {
 	var counts tally
 	for _, trial := range s.result.Trials {
 		counts.add(trial)
 	}
 	if counts.total == 0 {
-		return "none finished"
+		return []string{"none finished"}
 	}
 	text := comma(counts.total)
 	if s.Space != nil && s.Space.Listed() {
@@ -218,7 +215,11 @@ func (s *summary) trials() string {
 	if s.result.CacheHit {
 		counts.cached = 0
 	}
-	return text + ": " + counts.text(s.Style)
+	lines := []string{text + ": " + counts.text(s.Style)}
+	for _, line := range fill(counts.notes()) {
+		lines = append(lines, s.dim(line))
+	}
+	return lines
 }
 
 func (s *summary) failures() []string {
@@ -263,12 +264,12 @@ func (s *summary) spent() []string {
 	if s.result.CacheHit {
 		return []string{"nothing: answered from the cache"}
 	}
-	text := seconds(spent.TotalS) + s.dim(fmt.Sprintf("  (builds %s in all, measuring %s, finals %s, strategy %s)",
-		seconds(spent.BuildS), seconds(spent.MeasureS), seconds(spent.FinalsS), seconds(spent.StrategyS)))
+	total := seconds(spent.TotalS)
 	if spent.WaitS >= 0.05 {
-		return []string{text, "and " + seconds(spent.WaitS) + " waiting for other tunerd processes"}
+		total += ", and " + seconds(spent.WaitS) + " waiting for other tunerd processes"
 	}
-	return []string{text}
+	return []string{total, s.dim(fmt.Sprintf("builds %s, measuring %s, finals %s, strategy %s",
+		seconds(spent.BuildS), seconds(spent.MeasureS), seconds(spent.FinalsS), seconds(spent.StrategyS)))}
 }
 
 // logs adds each failure's whole output.

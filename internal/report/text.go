@@ -120,6 +120,24 @@ func (s *sheet) add(label string, lines ...string) {
 	}
 }
 
+// fill joins phrases with commas, into lines that fit 80 columns beside a label.
+func fill(phrases []string) []string {
+	const width = 80 - labelWidth - len("  , ,")
+	var lines []string
+	for i, phrase := range phrases {
+		switch last := len(lines) - 1; {
+		case i == 0:
+			lines = []string{phrase}
+		case widths.String(lines[last]+phrase) <= width:
+			lines[last] += ", " + phrase
+		default:
+			lines[last] += ","
+			lines = append(lines, phrase)
+		}
+	}
+	return lines
+}
+
 func writeLines(w io.Writer, lines []string) {
 	if len(lines) > 0 {
 		fmt.Fprintln(w, strings.Join(lines, "\n"))

@@ -153,7 +153,7 @@ func (t *tracker) timeLeft(now time.Time) string {
 		const longest = float64(1000 * 24 * time.Hour)
 		estimate := time.Duration(min(longest, float64(t.elapsed(now)-t.paceFrom)/float64(t.fresh)*float64(t.goal-t.inStage())))
 		if limit == 0 || estimate < limit-used {
-			return "about " + clock(estimate) + " left"
+			return "about " + clock(max(estimate, time.Second)) + " left"
 		}
 	}
 	if limit > 0 {
@@ -226,7 +226,7 @@ func (t *tracker) panel(style Style, now time.Time, columns int) []string {
 	s.add("Default", t.trialText(style, t.plain))
 	s.add("Best", t.trialText(style, t.best))
 	if t.counts.total > 0 {
-		s.add("Trials", t.counts.text(style))
+		s.add("Trials", strings.Join(append([]string{t.counts.text(style)}, t.counts.notes()...), "; "))
 	}
 	if t.finals != nil {
 		s.add("Finals", t.finalsText())
