@@ -146,7 +146,23 @@ __global__ void other(float *out) {
 func TestNVRTC12(t *testing.T) {
 	cudatest.Include(t, cudatest.CUDA12)
 	t.Setenv(cudatest.CUDA13, os.Getenv(cudatest.CUDA12))
-	cudatest.Run(t, os.Args[0], "-test.run", "Names|Failures|Equal|Sources|Signature|Figures", "-test.skip", "/nvcc")
+	cudatest.Run(t, os.Args[0], "-test.run", "Names|Failures|Equal|Sources|TestSignature|Figures", "-test.skip", "/nvcc")
+}
+
+func TestNVCCWithoutHostCompiler(t *testing.T) {
+	cudatest.Include(t, cudatest.CUDA13)
+	t.Setenv("NVCC_CCBIN", "no-such-compiler")
+	_, err := New().Compile(t.Context(), kernel.Unit{Name: "k", Compiler: "nvcc", Scratch: t.TempDir()}, hopper)
+	if _, ok := errors.AsType[*core.UnavailableError](err); !ok || !strings.Contains(err.Error(), "install g++") {
+		t.Errorf("got %v", err)
+	}
+}
+
+func TestHostSignature(t *testing.T) {
+	_, failure := compile(t, kernel.Unit{Source: "void k(double *out) {}", Host: true})
+	if failure == nil || failure.InputKey != "kernel.args[0]" {
+		t.Errorf("got %#v", failure)
+	}
 }
 
 func TestFigures(t *testing.T) {

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/tunerd/tunerd/backends/cuda/driver"
 	"github.com/tunerd/tunerd/backends/cuda/internal/nvml"
 	"github.com/tunerd/tunerd/backends/cuda/internal/nvrtc"
 	"github.com/tunerd/tunerd/backends/kernel"
@@ -28,40 +29,15 @@ func (b *backend) Describe(ctx context.Context, spec *kernel.Spec) (kernel.Platf
 	if err != nil {
 		return platform, err
 	}
-	var version int32
-	if err := api.Check("asking for the driver's version", api.Version(&version)); err != nil {
+	if platform.Devices, err = usableDevices(api, compiler); err != nil {
 		return platform, err
 	}
-	driverMajor := version / 1000
-	if compiler.Major > driverMajor {
-		return platform, &core.UnavailableError{
-			Cause:  fmt.Sprintf("%s makes code for CUDA %d, and the driver runs only CUDA %d", compiler.Path, compiler.Major, driverMajor),
-			Remedy: fmt.Sprintf("update the driver, or set CUDA_HOME to a CUDA %d toolkit", driverMajor),
-		}
-	}
-	gpus, err := listGPUs(api)
+	// NVRTC does not tell its patch level, and a wheel's file name does not either.
+	file, err := os.Stat(compiler.Path)
 	if err != nil {
 		return platform, err
 	}
-	driverVersion := strings.TrimSpace(fmt.Sprintf("%s CUDA %d.%d", nvml.DriverVersion(), driverMajor, version%1000/10))
-	unusable := &core.UnavailableError{Cause: "the NVIDIA driver sees no GPU", Remedy: "check nvidia-smi and CUDA_VISIBLE_DEVICES"}
-	for _, gpu := range gpus {
-		device, err := gpu.describe(api)
-		if err != nil {
-			return platform, err
-		}
-		device.Driver, device.Busy = driverVersion, nvml.Watch(gpu.uuid).Processes() > 0
-		if slices.Contains(compiler.Archs, int32(capability(device))) {
-			platform.Devices = append(platform.Devices, device)
-		} else {
-			unusable = cannotTarget(compiler, device)
-		}
-	}
-	if len(platform.Devices) == 0 {
-		return platform, unusable
-	}
-
-	platform.Identity["nvrtc"] = compiler.Version() + " " + compiler.Path
+	platform.Identity["nvrtc"] = fmt.Sprintf("%s %s (%d bytes)", compiler.Version(), compiler.Path, file.Size())
 	platform.Identity["headers"] = strings.Join(compiler.Include, ":")
 	for _, name := range settings {
 		if value := os.Getenv(name); value != "" {
@@ -76,6 +52,44 @@ func (b *backend) Describe(ctx context.Context, spec *kernel.Spec) (kernel.Platf
 		err = identifyNVCC(ctx, spec.Compiler, platform.Identity)
 	}
 	return platform, err
+}
+
+// usableDevices lists the GPUs that the compiler can build for, or says why there are none.
+func usableDevices(api *driver.API, compiler *nvrtc.Compiler) ([]core.Device, error) {
+	var version int32
+	if err := api.Check("asking for the driver's version", api.Version(&version)); err != nil {
+		return nil, err
+	}
+	driverMajor := version / 1000
+	if compiler.Major > driverMajor {
+		return nil, &core.UnavailableError{
+			Cause:  fmt.Sprintf("%s makes code for CUDA %d, and the driver runs only CUDA %d", compiler.Path, compiler.Major, driverMajor),
+			Remedy: fmt.Sprintf("update the driver, or set CUDA_HOME to a CUDA %d toolkit", driverMajor),
+		}
+	}
+	gpus, err := listGPUs(api)
+	if err != nil {
+		return nil, err
+	}
+	driverVersion := strings.TrimSpace(fmt.Sprintf("%s CUDA %d.%d", nvml.DriverVersion(), driverMajor, version%1000/10))
+	var devices []core.Device
+	unusable := &core.UnavailableError{Cause: "the NVIDIA driver sees no GPU", Remedy: "check nvidia-smi and CUDA_VISIBLE_DEVICES"}
+	for _, gpu := range gpus {
+		device, err := gpu.describe(api)
+		if err != nil {
+			return nil, err
+		}
+		device.Driver, device.Busy = driverVersion, nvml.Watch(gpu.uuid).Processes() > 0
+		if slices.Contains(compiler.Archs, int32(capability(device))) {
+			devices = append(devices, device)
+		} else {
+			unusable = cannotTarget(compiler, device)
+		}
+	}
+	if len(devices) == 0 {
+		return nil, unusable
+	}
+	return devices, nil
 }
 
 func loadNVRTC() (*nvrtc.Compiler, error) {

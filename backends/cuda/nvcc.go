@@ -50,6 +50,10 @@ func runNVCC(ctx context.Context, unit kernel.Unit, source, arch string, flags [
 	logFile := filepath.Join(unit.Scratch, "log")
 	argv := []string{"sh", "-c", keepLog, logFile, nvccPath(unit.Compiler), target, "-o", output, input}
 	log, err = kernel.RunCompiler(ctx, unit, "", append(argv, flags...)...)
+	if err != nil && strings.Contains(log, "Failed to preprocess host compiler properties") {
+		firstLine, _, _ := strings.Cut(log, "\n")
+		return nil, log, &core.UnavailableError{Cause: "nvcc cannot run the host's compiler (" + firstLine + ")", Remedy: "install g++, or name a compiler in NVCC_CCBIN"}
+	}
 	if failure, ok := errors.AsType[*core.Failure](err); ok {
 		return nil, log, explain(failure)
 	} else if err != nil {

@@ -41,8 +41,7 @@ const (
 
 // Compiler is a loaded NVRTC.
 type Compiler struct {
-	api API
-	// Path has no links in it, so its name holds the full version.
+	api          API
 	Path         string
 	Major, Minor int32
 	// Archs lists the compute capabilities it can target, such as 90, in order.

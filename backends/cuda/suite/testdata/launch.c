@@ -86,3 +86,7 @@ CUresult cuEventElapsedTime(float *milliseconds, CUevent start, CUevent stop) {
   *milliseconds = stop->time - start->time;
   return CUDA_SUCCESS;
 }
+
+// The driver still exports the name that CUDA 12 resolves to.
+#undef cuEventElapsedTime
+CUresult cuEventElapsedTime(float *, CUevent, CUevent) __attribute__((alias("cuEventElapsedTime_v2")));
