@@ -34,7 +34,8 @@ type finalist struct {
 func byFreshLoss(a, b *finalist) int { return cmp.Compare(a.fresh.loss, b.fresh.loss) }
 
 // finals picks the winner by measuring the best few again, interleaved on one device,
-// and verifying them on other data. If all of them fail, the next few take their place.
+// and verifying them on other data. If the favourite fails, those that it kept out
+// get their chance.
 func (s *scheduler) finals(ctx context.Context) error {
 	start, measuredBefore := s.loop.now(), s.result.Spent.MeasureS
 	defer func() {
@@ -42,7 +43,7 @@ func (s *scheduler) finals(ctx context.Context) error {
 	}()
 	budget := max(finalsTime, time.Duration(finalsShare*float64(start)))
 	for {
-		field := s.pickFinalists(budget)
+		field, favourite := s.pickFinalists(budget)
 		if field == nil {
 			return nil
 		}
@@ -53,7 +54,13 @@ func (s *scheduler) finals(ctx context.Context) error {
 		if err := s.contest(ctx, field, budget); err != nil {
 			return err
 		}
-		if s.decide(field) {
+		for _, f := range field {
+			if f.Status == StatusOK && f.Unmet == "" && f.fresh.unmet != "" {
+				f.Unmet = f.fresh.unmet
+				s.save(f.trial)
+			}
+		}
+		if favourite.eligible() && s.decide(field) {
 			return s.profile(ctx, field)
 		}
 	}
@@ -80,7 +87,7 @@ func (s *scheduler) buildFinalists(ctx context.Context, field []*finalist) error
 
 // disqualify fails a finalist and its twins.
 func (s *scheduler) disqualify(f *finalist, failure *Failure) {
-	failure.Message = "in the finals, on other data: " + failure.Message
+	failure.Message = "in the finals: " + failure.Message
 	for _, t := range s.twinsOf(f.trial) {
 		t.Failure = failure
 		s.judge(t)

@@ -3,6 +3,7 @@ package core
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"slices"
 	"time"
 
@@ -15,6 +16,8 @@ const (
 	leastFinalists = 4
 	mostFinalists  = 32
 	closeToBest    = 1.2
+	// unsteady is the change between the race and the finals that is worth a warning.
+	unsteady = 1.3
 )
 
 // twinsOf returns the finished trials that ran as t's artifact, t among them.
@@ -29,14 +32,13 @@ func sameEntry(a, b *trial) bool {
 	return a == b || a.Artifact != "" && a.twinKey() == b.twinKey() && a.score.loss == b.score.loss && a.eligible() == b.eligible()
 }
 
-// pickFinalists returns nil if no trial can win.
-func (s *scheduler) pickFinalists(budget time.Duration) []*finalist {
+// pickFinalists returns the field, and the best of the race. Both are nil if no trial can win.
+func (s *scheduler) pickFinalists(budget time.Duration) (field []*finalist, favourite *trial) {
 	ranked := slices.DeleteFunc(slices.Clone(s.finished), func(t *trial) bool { return !t.eligible() })
 	if len(ranked) == 0 {
-		return nil
+		return nil, nil
 	}
 	slices.SortStableFunc(ranked, func(a, b *trial) int { return cmp.Compare(a.score.loss, b.score.loss) })
-	var field []*finalist
 	enter := func(t *trial) {
 		if t != nil && t.Status == StatusOK && !slices.ContainsFunc(field, func(f *finalist) bool { return sameEntry(f.trial, t) }) {
 			field = append(field, &finalist{trial: t})
@@ -64,18 +66,12 @@ func (s *scheduler) pickFinalists(budget time.Duration) []*finalist {
 			budget -= cost
 		}
 	}
-	return field
+	return field, ranked[0]
 }
 
 // decide writes the outcome of the finals into the result, if they have a winner.
 func (s *scheduler) decide(field []*finalist) bool {
 	field = slices.DeleteFunc(slices.Clone(field), func(f *finalist) bool { return f.Status != StatusOK })
-	for _, f := range field {
-		if f.fresh.unmet != "" && f.Unmet == "" {
-			f.Unmet = f.fresh.unmet
-			s.save(f.trial)
-		}
-	}
 	slices.SortStableFunc(field, byFreshLoss)
 	tied := slices.DeleteFunc(slices.Clone(field), func(f *finalist) bool { return !f.canWin() })
 	if len(tied) == 0 {
@@ -104,10 +100,28 @@ func (s *scheduler) decide(field []*finalist) bool {
 			}
 		}
 	}
+	s.noteDrift(field)
 	if len(s.job.Workloads) > 1 {
 		s.compareWorkloads(winner, field)
 	}
 	return true
+}
+
+// noteDrift warns when the finalists as a whole ran unlike they did in the race.
+func (s *scheduler) noteDrift(field []*finalist) {
+	var changes []float64
+	for _, f := range field {
+		if change := stats.TimesWorse(f.fresh.loss, f.score.loss); finite(change) {
+			changes = append(changes, change)
+		}
+	}
+	if len(changes) == 0 {
+		return
+	}
+	if change := stats.Median(changes); max(change, 1/change) > unsteady {
+		s.result.Notes = append(s.result.Notes, fmt.Sprintf("The finalists' figures changed %.1f times between the search and the finals. "+
+			"The machine was busy or unsteady, so the search may have passed over a better configuration.", max(change, 1/change)))
+	}
 }
 
 func (s *scheduler) compareWorkloads(winner *finalist, field []*finalist) {

@@ -19,6 +19,7 @@ const (
 	// In C++, tunerd_array and tunerd_bytes convert to whatever the function takes.
 	preamble = `
 #line 1 "<call>"
+#pragma GCC diagnostic error "-Wfloat-conversion"
 #ifdef __cplusplus
 template <class tunerd_T> struct tunerd_kind { enum { tunerd_is = 0 }; };
 template <class tunerd_T> struct tunerd_kind<const tunerd_T> : tunerd_kind<tunerd_T> {};
@@ -38,12 +39,12 @@ template <unsigned tunerd_size> struct tunerd_bytes {
     return *(tunerd_T *)tunerd_at;
   }
 };
-#define tunerd_pointer(tunerd_type, tunerd_at) tunerd_array<tunerd_type>{tunerd_at}
+#define tunerd_auto auto
 #define tunerd_export extern "C" __attribute__((visibility("default")))
 #else
 #pragma GCC diagnostic error "-Wint-conversion"
 #pragma GCC diagnostic warning "-Wincompatible-pointer-types"
-#define tunerd_pointer(tunerd_type, tunerd_at) (tunerd_type *)tunerd_at
+#define tunerd_auto __auto_type
 #define tunerd_export __attribute__((visibility("default")))
 #endif
 `
@@ -78,21 +79,25 @@ func Wrapper(unit kernel.Unit) (string, error) {
 		// C cannot convert to a type that it cannot name.
 		return Unchecked(unit, "", unit.Name), nil
 	}
+	pointer := "tunerd_array<%s>{%s}"
+	if unit.Language == kernel.C {
+		pointer = "(%s *)%s"
+	}
 	var values []string
 	for i, p := range unit.Params {
 		at := fmt.Sprintf("tunerd_args[%d]", i)
 		switch half := p.Type.Float() && p.Type.Size() == 2; {
 		case p.Array && half:
-			values = append(values, fmt.Sprintf("tunerd_pointer(unsigned short, %s)", at))
+			values = append(values, fmt.Sprintf(pointer, "unsigned short", at))
 		case p.Array:
-			values = append(values, fmt.Sprintf("tunerd_pointer(%s, %s)", cNames[p.Type], at))
+			values = append(values, fmt.Sprintf(pointer, cNames[p.Type], at))
 		case unit.Language != kernel.C && (isStruct(p) || half):
 			values = append(values, fmt.Sprintf("tunerd_bytes<%d>{%s}", p.Size, at))
 		default:
 			values = append(values, fmt.Sprintf("*(%s *)%s", cNames[p.Type], at))
 		}
 	}
-	return render(unit, "", fmt.Sprintf("__typeof__(&%s) volatile tunerd_function = &%[1]s;", unit.Name), values), nil
+	return render(unit, "", fmt.Sprintf("tunerd_auto volatile tunerd_function = &%s;", unit.Name), values), nil
 }
 
 // Unchecked returns a C wrapper that trusts the unit's parameters to be the
