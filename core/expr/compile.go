@@ -20,6 +20,8 @@ func compile(n *node) evaluator {
 		return func(f *Frame) Value { return f.Slots[slot] }
 	case opLocal:
 		return func(f *Frame) Value { return f.locals[slot] }
+	case opCell:
+		return func(*Frame) Value { return *n.cell }
 	case opSlotList:
 		first, end := n.kids[0].slot, n.kids[0].slot+len(n.kids)
 		return func(f *Frame) Value { return List(f.Slots[first:end]...) }

@@ -94,6 +94,11 @@ func (v Value) MarshalJSON() ([]byte, error) {
 
 // UnmarshalJSON reads a number, boolean, string or array.
 func (v *Value) UnmarshalJSON(data []byte) error {
+	// Names and most values need no decoder, and a cache reads thousands of them.
+	if len(data) > 1 && data[0] == '"' && data[len(data)-1] == '"' && wordLength(string(data[1:])) == len(data)-2 {
+		*v = String(string(data[1 : len(data)-1]))
+		return nil
+	}
 	if i, err := strconv.ParseInt(string(data), 10, 64); err == nil {
 		*v = Int(i)
 		return nil

@@ -7,6 +7,7 @@ const (
 	opName
 	opSlot
 	opLocal
+	opCell // a value that a residual keeps
 	opList
 	opSlotList      // a list of consecutive slots
 	opComprehension // clauses, then the element
@@ -54,7 +55,8 @@ type node struct {
 	op     operator
 	column int
 	kids   []*node
-	value  Value    // of a constant
+	value  Value // of a constant
+	cell   *Value
 	name   string   // of a variable or function, or a link's operator
 	slot   int      // of a slot or local
 	want   relation // of a link; none for "in" and "not in"

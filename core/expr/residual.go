@@ -8,14 +8,27 @@ type Residual struct {
 	// leaves holds the bounds of root's slots: parts, and what reads no known slot.
 	leaves []Interval
 	parts  []part
+	work   int
 
-	known  func(slot int) bool
-	ranges []Interval
+	// totals holds the known operands of each regrouped chain.
+	totals map[*node]*total
+
+	earlier *Residual
+	known   func(slot int) bool
+	ranges  []Interval
 }
 
 type part struct {
-	eval evaluator
-	leaf int
+	eval  evaluator
+	leaf  int
+	value *Value
+}
+
+// A total lets a later residual go on from a chain's part, and not start again.
+type total struct {
+	// holds says which of the chain's operands, by their place.
+	holds []bool
+	value *Value
 }
 
 // reads says which kinds of slot a subexpression reads.
@@ -28,12 +41,17 @@ const (
 )
 
 // Residual splits the program by which slots are known. ranges must hold all the
-// values that each slot can take.
-func (p *Program) Residual(known func(slot int) bool, ranges []Interval) *Residual {
-	r := &Residual{known: known, ranges: ranges}
+// values that each slot can take. earlier may be a residual for fewer known slots,
+// which must then have judged the same values last.
+func (p *Program) Residual(known func(slot int) bool, ranges []Interval, earlier *Residual) *Residual {
+	r := &Residual{known: known, ranges: ranges, earlier: earlier, totals: map[*node]*total{}}
 	r.root = r.leaf(r.split(p.root, 0))
+	r.work += 2 * r.root.count()
 	return r
 }
+
+// Work is about how many operations [Residual.Judge] takes.
+func (r *Residual) Work() int { return r.work }
 
 // Judge is like [Program.Judge], for the known slots' values in f. It appends to
 // key a summary of them: values with one summary have the same completions.
@@ -42,8 +60,8 @@ func (r *Residual) Judge(f *Frame, key []byte) (Verdict, []byte) {
 	f.steps = 0
 	for _, p := range r.parts {
 		f.err = nil
-		if value := p.eval(f); f.err == nil {
-			r.leaves[p.leaf], key = IntervalOf(value), value.appendKey(key)
+		if *p.value = p.eval(f); f.err == nil {
+			r.leaves[p.leaf], key = IntervalOf(*p.value), p.value.appendKey(key)
 		} else {
 			r.leaves[p.leaf], key = Interval{}, append(key, failed)
 		}
@@ -59,7 +77,8 @@ func (r *Residual) leaf(n *node, read reads) *node {
 	case n.op == opLink:
 		return n.with(r.leaf(n.kids[0], read))
 	case read == readsKnown:
-		r.parts = append(r.parts, part{compile(n), len(r.leaves)})
+		r.parts = append(r.parts, part{compile(n), len(r.leaves), new(Value)})
+		r.work += 2 + n.count()
 	}
 	r.leaves = append(r.leaves, n.bounds(r.ranges))
 	return &node{op: opSlot, slot: len(r.leaves) - 1}
@@ -133,6 +152,11 @@ func (r *Residual) regroup(n *node) (*node, reads) {
 	}
 	var byReads [readsBoth + 1][]*node
 	var all reads
+	var before, now total
+	if r.earlier != nil && r.earlier.totals[n] != nil {
+		before = *r.earlier.totals[n]
+		byReads[readsKnown], all = []*node{{op: opCell, cell: before.value}}, readsKnown
+	}
 	var collect func(link *node, negated bool)
 	collect = func(link *node, negated bool) {
 		if link == n || family != opCall && link.family() == family {
@@ -141,7 +165,12 @@ func (r *Residual) regroup(n *node) (*node, reads) {
 			}
 			return
 		}
+		if place := len(now.holds); before.holds != nil && before.holds[place] {
+			now.holds = append(now.holds, true)
+			return
+		}
 		operand, read := r.split(link, 0)
+		now.holds = append(now.holds, read == readsKnown)
 		if negated {
 			operand = &node{op: opNegate, kids: []*node{operand}}
 		}
@@ -155,6 +184,11 @@ func (r *Residual) regroup(n *node) (*node, reads) {
 		if len(alike) > 0 {
 			operands = append(operands, r.leaf(join(alike), reads(read)))
 		}
+	}
+	if len(byReads[readsKnown]) > 0 {
+		// Of the leaves just made, only the known one is a part.
+		now.value = r.parts[len(r.parts)-1].value
+		r.totals[n] = &now
 	}
 	return join(operands), all
 }

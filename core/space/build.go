@@ -82,10 +82,7 @@ func (b *builder) plan(g *group) {
 		at := &b.levels[l]
 		at.open, at.nodes = slices.Clone(open), map[string]int32{}
 		b.work += 4 * len(open)
-		for _, t := range g.slot(l).terms {
-			if t.id >= b.ignored {
-				break
-			}
+		for _, t := range b.heeded(g.slot(l).terms) {
 			if latest[t] == nil {
 				unread[t] = len(t.slots)
 			}
@@ -215,11 +212,11 @@ func (b *builder) try(l int, index int64) {
 			continue
 		}
 		if s.residual == nil {
-			s.residual = b.residual(s.term, l)
+			s.residual = b.residual(s, l)
 		}
 		var verdict expr.Verdict
 		verdict, s.state = s.residual.Judge(&b.frame, s.state[:0])
-		b.work += 10 + s.size + b.frame.Steps()
+		b.work += s.residual.Work() + b.frame.Steps()
 		if s.settled = verdict == expr.Always; verdict == expr.Never {
 			return
 		}
@@ -227,14 +224,18 @@ func (b *builder) try(l int, index int64) {
 	b.follow(l, span{index, index}, failed)
 }
 
-func (b *builder) residual(t *term, l int) *expr.Residual {
-	b.work += 30 * t.size
+func (b *builder) residual(t *step, l int) *expr.Residual {
+	var earlier *expr.Residual
+	if t.previous != nil {
+		earlier = t.previous.residual
+	}
+	b.work += 10 * t.size
 	slots := b.space.slots
 	current := make([]expr.Interval, len(t.slots))
 	for i, slot := range t.slots {
 		current[i], b.ranges[slot] = b.ranges[slot], slots[slot].bounds
 	}
-	residual := t.Residual(func(slot int) bool { return slots[slot].level <= l }, b.ranges)
+	residual := t.Residual(func(slot int) bool { return slots[slot].level <= l }, b.ranges, earlier)
 	for i, slot := range t.slots {
 		b.ranges[slot] = current[i]
 	}

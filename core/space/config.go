@@ -82,27 +82,43 @@ func (c Config) encode(order []int) []byte {
 
 // UnmarshalJSON reads one plain object, and keeps its order.
 func (c *Config) UnmarshalJSON(data []byte) error {
-	decoder := json.NewDecoder(bytes.NewReader(data))
-	first, err := decoder.Token()
-	if err != nil || first == nil {
-		return err
+	if data = bytes.TrimSpace(data); string(data) == "null" {
+		return nil
 	}
-	if first != json.Delim('{') {
+	if !json.Valid(data) || data[0] != '{' {
 		return errors.New("a configuration must be a JSON object")
 	}
 	*c = Config{}
-	for decoder.More() {
-		name, err := decoder.Token()
-		if err != nil {
-			return err
+	for members := splitObject(data); len(members) > 1; members = members[2:] {
+		var name, value expr.Value
+		if err := errors.Join(name.UnmarshalJSON(members[0]), value.UnmarshalJSON(members[1])); err != nil {
+			return fmt.Errorf("parameter %s: %w", members[0], err)
 		}
-		var value expr.Value
-		if err := decoder.Decode(&value); err != nil {
-			return fmt.Errorf("parameter %q: %w", name, err)
-		}
-		c.Names, c.Values = append(c.Names, name.(string)), append(c.Values, value)
+		c.Names, c.Values = append(c.Names, name.String()), append(c.Values, value)
 	}
 	return nil
+}
+
+// splitObject returns a valid object's names and values in turn. A json.Decoder's
+// tokens would take half the time of reading a cached run.
+func splitObject(data []byte) (members [][]byte) {
+	start, depth, quoted := 1, 0, false
+	for i := start; i < len(data); i++ {
+		switch c := data[i]; {
+		case c == '\\':
+			i++
+		case c == '"':
+			quoted = !quoted
+		case quoted:
+		case depth == 0 && (c == ':' || c == ',' || c == '}'):
+			members, start = append(members, bytes.TrimSpace(data[start:i])), i+1
+		case c == '[' || c == '{':
+			depth++
+		case c == ']' || c == '}':
+			depth--
+		}
+	}
+	return members
 }
 
 // sequence returns 0 to n-1.

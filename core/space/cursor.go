@@ -22,6 +22,8 @@ type cursor struct {
 	ignored int
 	// flat draws evenly by index, even on a log scale.
 	flat bool
+	// guides holds, by slot, sorted indices of valid rows, which choose leans towards.
+	guides map[int][]int64
 }
 
 func newCursor(s *Space) *cursor {
@@ -35,7 +37,7 @@ func newCursor(s *Space) *cursor {
 // cursor returns one on which the given slots are unset, and the others undefined.
 func (s *Space) cursor(slots []int) *cursor {
 	c := s.cursors.Get().(*cursor)
-	c.work, c.ignored, c.flat = 0, len(s.terms), false
+	c.work, c.ignored, c.flat, c.guides = 0, len(s.terms), false, nil
 	c.clear(slots...)
 	return c
 }
@@ -76,7 +78,7 @@ func (c *cursor) load(slots []int, row []int64) {
 // evaluate needs all the term's slots to be set.
 func (c *cursor) evaluate(t *term) (holds bool, err error) {
 	value, err := t.Run(&c.frame)
-	c.work += t.size + c.frame.Steps()
+	c.work += 4 + t.size + c.frame.Steps()
 	if err != nil {
 		c.work += 100
 	}
@@ -118,7 +120,7 @@ func (c *cursor) check(terms []*term) (valid bool, err error) {
 
 // bound judges a term by the ranges of its slots.
 func (c *cursor) bound(t *term) expr.Verdict {
-	c.work += 3 * t.size
+	c.work += 4 + 2*t.size
 	return t.Judge(c.ranges)
 }
 
@@ -139,10 +141,7 @@ func (c *cursor) judge(slot int, s span) expr.Verdict {
 		c.work += 10
 	}
 	defer c.clear(slot)
-	for _, t := range at.terms {
-		if t.id >= c.ignored {
-			break
-		}
+	for _, t := range c.heeded(at.terms) {
 		if s.size() == 1 && !slices.ContainsFunc(t.slots, c.isUnset) {
 			if holds, _ := c.evaluate(t); !holds {
 				return expr.Never
@@ -154,6 +153,13 @@ func (c *cursor) judge(slot int, s span) expr.Verdict {
 		}
 	}
 	return verdict
+}
+
+func (c *cursor) heeded(terms []*term) []*term {
+	for len(terms) > 0 && terms[len(terms)-1].id >= c.ignored {
+		terms = terms[:len(terms)-1]
+	}
+	return terms
 }
 
 func (c *cursor) isUnset(slot int) bool { return c.point[slot] == unset }

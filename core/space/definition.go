@@ -14,7 +14,7 @@ import (
 
 // The limits of a space.
 const (
-	maxParams      = 10_000
+	maxWidth       = 2048
 	maxPermutation = 1024
 	// MaxListed is the most valid points in a space that is [Space.Listed].
 	MaxListed = 1 << 20

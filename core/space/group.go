@@ -40,7 +40,7 @@ type effort struct {
 	trying, searching int
 }
 
-var usualEffort = effort{diagrams: 24 << 20, smallDiagram: 128 << 10, trying: 4 << 20, searching: 8 << 20}
+var usualEffort = effort{diagrams: 20 << 20, smallDiagram: 128 << 10, trying: 2 << 20, searching: 6 << 20}
 
 var (
 	errEmpty    = errors.New("no configuration meets it")

@@ -27,9 +27,6 @@ func newSpace(definition Definition, effort effort) (*Space, error) {
 	s := &Space{definition: definition, axisByName: map[string]int{}}
 	s.size = sync.OnceValue(s.measure)
 	s.cursors.New = func() any { return newCursor(s) }
-	if len(definition.Params) > maxParams {
-		return nil, &Error{Constraint: -1, Cause: fmt.Sprintf("a space has at most %d parameters", maxParams)}
-	}
 	s.axes = make([]Axis, len(definition.Params))
 	for i := range definition.Params {
 		if err := s.addParam(i); err != nil {
@@ -63,6 +60,9 @@ func (s *Space) addParam(i int) error {
 	d, err := newDomain(p)
 	if err != nil {
 		return paramError(p.Name, "%v", err)
+	}
+	if len(s.slots)+max(p.Permutation, 1) > maxWidth {
+		return paramError(p.Name, "a space has at most %d parameters, counting each item of a permutation", maxWidth)
 	}
 	axis := &s.axes[i]
 	*axis = Axis{Name: p.Name, Slot: len(s.slots), Count: d.count, Log: d.log}

@@ -7,13 +7,42 @@ import (
 	"slices"
 )
 
-// populate finds valid rows that are spread roughly as samples should be, where
-// blind draws find none. If flat, it also estimates the logarithm of their number.
-func (s *search) populate(flat bool) (rows [][]int64, logRows float64) {
+// population finds valid rows, spread roughly as samples should be, where blind
+// draws find none.
+func (s *search) population() [][]int64 {
 	c := s.cursor()
 	defer c.release()
-	c.flat = flat
+	rows, _ := s.populate(c)
+	return rows
+}
+
+// logRows estimates the logarithm of the number of rows.
+func (w *walk) logRows() (estimate float64, ok bool) {
+	c, rng := w.cursor(), fixedRandom()
+	defer c.release()
+	// Unguided, the first slots would take values that leave the last ones no room.
+	guides, rows := map[int][]int64{}, slices.Clone(w.starts())
+	for i := 0; i < 512 && c.work <= 2*w.effort.searching; i++ {
+		rows[i%chains] = w.wander(c, rng, rows[i%chains], 1)
+		for level, slot := range w.slots {
+			guides[slot] = append(guides[slot], rows[i%chains][level])
+		}
+	}
+	for slot, guide := range guides {
+		// A log scale's samples are no guide to where most rows are.
+		if slices.Sort(guide); w.space.slots[slot].log {
+			delete(guides, slot)
+		}
+	}
+	c.flat, c.guides = true, guides
+	rows, estimate = w.populate(c)
+	return estimate, rows != nil
+}
+
+// populate also estimates the logarithm of the rows' number, if the cursor is flat.
+func (s *search) populate(c *cursor) (rows [][]int64, logRows float64) {
 	if rows, logRows = s.growBySlots(c, fixedRandom()); rows == nil {
+		c.guides = nil
 		return s.growByTerms(c, fixedRandom())
 	}
 	return rows, logRows
@@ -29,7 +58,7 @@ func (s *search) affordableRows() int {
 			work += 4 * t.size * bits.Len64(uint64(at.count))
 		}
 	}
-	return min(max(2*s.effort.searching/work, chains), 4096)
+	return min(max(s.effort.searching/work, chains), 4096)
 }
 
 // growBySlots lengthens all rows by one slot at a time, and then copies each in
@@ -72,12 +101,12 @@ func (s *search) growByTerms(c *cursor, rng *rand.Rand) (rows [][]int64, logRows
 		c.ignored = t.id
 		var hits [][]int64
 		tries := 0
-		for share := 4 * s.effort.searching / len(s.terms); len(hits) == 0 || c.work < share*(imposed+1); tries++ {
+		for share := 2 * s.effort.searching / len(s.terms); len(hits) == 0 || c.work < share*(imposed+1); tries++ {
 			if len(hits) == 0 && c.work > 8*s.effort.searching {
 				return nil, 0
 			}
 			i := tries % len(rows)
-			if rows[i] = s.wander(c, rng, rows[i], len(s.slots)/2+1); c.meets([]*term{t}) {
+			if rows[i] = s.wander(c, rng, rows[i], len(s.slots)/4+1); c.meets([]*term{t}) {
 				hits = append(hits, rows[i])
 			}
 		}

@@ -96,7 +96,7 @@ func gridRange(low, high float64, log bool, declared *expr.Value) (*domain, erro
 	tick := func(k int64) float64 { return scale(float64(k), exponent) }
 	near := func(x float64) int64 { return int64(scale(x, -exponent)) }
 	if log {
-		digits := max(magnitude(high)-magnitude(high-low), 0) + gridDigits - 1
+		digits := magnitude(high/(high-low)) + gridDigits - 1
 		lowest := int64(math.Pow10(digits))
 		base := magnitude(low) - 1 - digits
 		tick = func(k int64) float64 { return scale(float64(lowest+k%(9*lowest)), base+int(k/(9*lowest))) }

@@ -60,7 +60,7 @@ func newSearch(g *group, effort effort) (*search, error) {
 		s.known = g.row(c.point)
 	} else if c.work <= effort.searching {
 		return nil, errEmpty
-	} else if rows, _ := s.populate(false); rows != nil {
+	} else if rows := s.population(); rows != nil {
 		s.known = rows[0]
 	} else {
 		return nil, errNotFound
@@ -128,9 +128,9 @@ func (s *search) count() (*big.Int, bool) {
 	c.flat = true
 	hits, draws, _ := s.try(c, 10_000, func() {})
 	logRows := s.logVolume() + math.Log(float64(hits)/float64(max(draws, 1)))
-	if hits < enoughHits {
-		if rows, logMass := s.populate(true); rows != nil {
-			logRows = logMass
+	if hits < enoughHits && s.walk != nil {
+		if estimate, ok := s.walk.logRows(); ok {
+			logRows = estimate
 		}
 	}
 	bits := max(logRows, 0) / math.Ln2
