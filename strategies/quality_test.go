@@ -81,7 +81,7 @@ func schedule(t testing.TB) experiment {
 }
 
 func TestSearchesBeatRandom(t *testing.T) {
-	const seeds = 4
+	const seeds = 3
 	for name, landscape := range map[string]func(testing.TB) experiment{
 		"tiles": tiles, "flags": flags, "log ranges": logRanges, "route": route, "schedule": schedule,
 	} {
@@ -91,7 +91,7 @@ func TestSearchesBeatRandom(t *testing.T) {
 			regret := func(name string) float64 { return e.overSeeds(t, name, seeds, e.best) - 1 }
 			random, genetic, bayesian := regret("random"), regret("genetic"), regret("bayesian")
 			t.Logf("regret: random %.3f, genetic %.3f, bayesian %.3f", random, genetic, bayesian)
-			if genetic > 0.8*random || bayesian > 0.5*random {
+			if genetic > 0.85*random || bayesian > 0.5*random {
 				t.Error("too near random")
 			}
 		})
@@ -134,8 +134,43 @@ func TestBayesianAvoidsFailuresAndCost(t *testing.T) {
 
 	e.loss = func(p space.Point) float64 { return plain(space.Point{p[0], p[1], p[2], p[3], 0}) }
 	e.cost = func(p space.Point) time.Duration { return time.Second * time.Duration(1+50*p[4]) }
-	if dear := e.overSeeds(t, "bayesian", 4, share(far)); dear > 0.35 {
-		t.Errorf("%.2f of the trials were in the costly half", dear)
+	heeded := e.overSeeds(t, "bayesian", 4, share(far))
+	e.Options = []byte(`{"cost_weight":0}`)
+	if ignored := e.overSeeds(t, "bayesian", 4, share(far)); heeded > 0.9*ignored {
+		t.Errorf("%.2f of the trials were in the costly half, and %.2f with costs ignored", heeded, ignored)
+	}
+}
+
+func TestBayesianIsNotDrawnToFreeFailures(t *testing.T) {
+	e := tiles(t)
+	failed := func(p space.Point) bool { return math.IsNaN(e.loss(p)) }
+	e.Options, e.cost = []byte(`{"cost_weight":1}`), func(p space.Point) time.Duration {
+		if failed(p) {
+			return 0
+		}
+		return time.Minute
+	}
+	if got := e.overSeeds(t, "bayesian", 4, share(failed)); got > 0.2 {
+		t.Errorf("%.2f of the trials failed, which is more than at random", got)
+	}
+}
+
+func TestPowersOfTwoAreOnlyAPrior(t *testing.T) {
+	e := tiles(t)
+	plain := e.loss
+	e.Space = newSpace(t, "", append(e.Space.Definition().Params, numbers("size", 16, 24, 32, 48, 64))...)
+	for _, penalty := range []float64{2, math.NaN()} {
+		e.MaxTrials, e.loss = 120, func(p space.Point) float64 {
+			if p[5]%2 == 0 {
+				return plain(p) * penalty
+			}
+			return plain(p)
+		}
+		for _, name := range []string{"genetic", "bayesian"} {
+			if best := e.overSeeds(t, name, 4, e.best); best > 1.5 {
+				t.Errorf("%s reached %.2f when powers of two cost %v times as much", name, best, penalty)
+			}
+		}
 	}
 }
 

@@ -26,7 +26,7 @@ type Strategy interface {
 // any other that the user set is an error.
 type Factory func(Problem) (Strategy, error)
 
-var registered Factory
+var registered Factory //nolint:unused // The exports read it, and they are built only for wasip1.
 
 // Register makes start the module's strategy. Call it from an init function, since
 // main does not run.
@@ -141,7 +141,7 @@ type Hint struct {
 	Loss   float64
 }
 
-// OptionError, returned by a [Factory], blames an option that the user set.
+// OptionError lets a [Factory] blame an option that the user set.
 type OptionError struct {
 	Name, Cause string
 }

@@ -36,20 +36,11 @@ func (s *search) newAcquisition() *acquisition {
 	}
 }
 
-// nearBest considers the neighbours of the best trial that still has a free one.
-func (a *acquisition) nearBest() {
-	for _, t := range a.trials {
-		if a.best.point != nil || a.work <= 0 {
-			return
-		}
-		a.choose(t.point, a.around(t.point))
-	}
-}
-
-// anywhere climbs from the best trials, then from the best of random batches.
-func (a *acquisition) anywhere() {
+// find climbs from the best trials, then from the best of random batches. It returns
+// nil if it meets no free point.
+func (a *acquisition) find() strategy.Point {
 	half := a.work / 2
-	for _, t := range a.trials[:min(len(a.trials), int(climbStarts))] {
+	for _, t := range a.trials[:min(len(a.trials), climbStarts)] {
 		if a.work > half {
 			a.climb(candidate{point: t.point})
 		}
@@ -64,6 +55,7 @@ func (a *acquisition) anywhere() {
 			idle = -1
 		}
 	}
+	return a.best.point
 }
 
 func (a *acquisition) climb(at candidate) {
@@ -78,7 +70,7 @@ func (a *acquisition) climb(at candidate) {
 
 func (a *acquisition) samples() []strategy.Point {
 	var points []strategy.Point
-	for range min(int(batch), 1+int(a.work/a.pointCost())/8) {
+	for range min(mostSamples, 1+int(a.work/a.pointCost())/8) {
 		p, found := a.Sample()
 		if !found {
 			break
@@ -88,24 +80,27 @@ func (a *acquisition) samples() []strategy.Point {
 	return points
 }
 
-// around gives the space's own neighbours of p. If there are too many to have them
-// all, it adds mutations, which know the scale of a range and can reverse a route.
+// around gives p's neighbours. A wide space has too many, so there it gives mutants,
+// which know the scale of a range, reverse routes and change many flags at once.
 func (a *acquisition) around(p strategy.Point) []strategy.Point {
 	most := max(4, min(mostNeighbours, int(a.work/a.pointCost())/3))
 	if !a.wide {
 		return a.Neighbours(p, most)
 	}
-	points := a.Neighbours(p, most/2)
-	for range most / 2 {
+	most = min(most, mostMutants)
+	var points []strategy.Point
+	for range most {
 		mutant := slices.Clone(p)
-		if a.Mutate(mutant, a.Varying[a.Rand.IntN(len(a.Varying))]); a.Valid(mutant) {
+		a.Mutate(mutant, int(math.Pow(max(2, float64(len(a.Varying))/2), a.Rand.Float64())))
+		if a.Valid(mutant) {
 			points = append(points, mutant)
 		}
 	}
+	if len(points) < most/4 { // The constraints are tight.
+		points = append(points, a.Neighbours(p, most/2)...)
+	}
 	return points
 }
-
-const mostNeighbours = 128
 
 // pointCost is the work of fetching and encoding a point, and of its mean.
 func (a *acquisition) pointCost() float64 {
@@ -146,7 +141,7 @@ func (a *acquisition) score(point strategy.Point, rival float64) float64 {
 	gain := p.promise + dot(m.alpha, k) - a.incumbent
 	weight := 1.0
 	if a.failures.alpha != nil {
-		weight = math.Pow(max(0.01, min(1, 1-a.failures.at(k))), failPower)
+		weight = max(0.01, min(1, 1-a.failures.at(k)))
 	}
 	if a.logCosts.alpha != nil {
 		weight *= math.Exp(-a.costWeight * a.logCosts.at(k))
@@ -160,7 +155,7 @@ func (a *acquisition) score(point strategy.Point, rival float64) float64 {
 		m.factor.forward(k, done, end)
 		unexplained -= dot(k[done:end], k[done:end])
 		a.work -= float64(100 + (end-done)*(end+8))
-		score := weight * improvement(gain, explore*math.Sqrt(m.variance*max(unexplained, 1e-12)))
+		score := weight * improvement(gain, math.Sqrt(m.variance*max(unexplained, 1e-12)))
 		if done = end; done == len(k) || score <= rival {
 			return score
 		}

@@ -6,7 +6,6 @@ import (
 	"errors"
 	"math"
 	"slices"
-	"sort"
 
 	"github.com/tunerd/tunerd/sdk/strategy"
 	"github.com/tunerd/tunerd/strategies/internal/terrain"
@@ -24,14 +23,14 @@ type search struct {
 	*terrain.Terrain
 	opening    int
 	costWeight float64
-	// wide is set if some axis has too many values or orders to try each.
-	wide bool
+	wide       bool
 
-	// trials is sorted, best first.
-	trials   []trial
-	finished map[uint64]struct{}
-	pending  []strategy.Point
-	proposed int
+	// Each fit sorts trials, best first.
+	trials    []trial
+	finished  map[uint64]struct{}
+	pending   []strategy.Point
+	proposed  int
+	anyWorked bool
 
 	model
 }
@@ -39,15 +38,29 @@ type search struct {
 // New is a [strategy.Factory].
 func New(p strategy.Problem) (strategy.Strategy, error) {
 	s := &search{Terrain: terrain.New(p), finished: map[uint64]struct{}{}}
-	s.wide = slices.ContainsFunc(s.Varying, func(a *terrain.Axis) bool {
-		return a.Kind == strategy.Permutation || a.Count > mostNeighbours
-	})
+	s.wide = isWide(s.Varying)
 	s.encoder = newEncoder(s.Terrain, readHints(s.Terrain))
 	s.process = newProcess(s.encoder)
+	if s.wide {
+		s.process.tail = wideTail
+	}
 	var errs [2]error
-	s.opening, errs[0] = strategy.IntOption(p, "initial_trials", int(defaultOpening), 1, 1e6)
+	s.opening, errs[0] = strategy.IntOption(p, "initial_trials", defaultOpening, 1, 1e6)
 	s.costWeight, errs[1] = strategy.FloatOption(p, "cost_weight", defaultCostWeight, 0, 1)
 	return s, errors.Join(errs[:]...)
+}
+
+// isWide reports whether a space has a permutation, a long range or very many flags.
+func isWide(axes []*terrain.Axis) bool {
+	const manyAxes = 30
+	var neighbours int64
+	for _, a := range axes {
+		if a.Kind == strategy.Permutation {
+			return true
+		}
+		neighbours += min(a.Count-1, mostNeighbours+1)
+	}
+	return neighbours > mostNeighbours || len(axes) > manyAxes
 }
 
 func (s *search) Tell(o strategy.Outcome) {
@@ -64,9 +77,9 @@ func (s *search) Tell(o strategy.Outcome) {
 	}
 	s.finished[key] = struct{}{}
 	s.pending = slices.DeleteFunc(s.pending, func(p strategy.Point) bool { return slices.Equal(p, o.Point) })
-	t := trial{o.Point, terrain.Loss(o), o.BuildSeconds + o.MeasureSeconds, len(s.trials)}
-	at := sort.Search(len(s.trials), func(i int) bool { return s.trials[i].loss > t.loss })
-	s.trials = slices.Insert(s.trials, at, t)
+	loss := terrain.Loss(o.Loss, o.Status != strategy.OK)
+	s.trials = append(s.trials, trial{o.Point, loss, o.BuildSeconds + o.MeasureSeconds, len(s.trials)})
+	s.anyWorked = s.anyWorked || !math.IsInf(loss, 1)
 }
 
 func (s *search) Ask() (strategy.Point, bool) {
@@ -79,29 +92,24 @@ func (s *search) Ask() (strategy.Point, bool) {
 }
 
 func (s *search) take() (strategy.Point, bool) {
-	opening := s.opening
-	if h := s.encoder.hints; h != nil {
-		opening = min(opening, int(hintedOpening))
-		if s.proposed < int(hintedOpening) || len(s.trials) < 2 {
-			for _, p := range h.favourites {
-				if s.Ledger.Take(p) {
-					return p, true
-				}
+	const hintedTrials = 3
+	// It takes two outcomes to compare anything.
+	blind := len(s.trials) < 2
+	if h := s.encoder.hints; h != nil && (blind || s.proposed < hintedTrials) {
+		for _, p := range h.favourites {
+			if s.Ledger.Take(p) {
+				return p, true
 			}
 		}
 	}
-	if len(s.trials)+len(s.pending) < opening || len(s.trials) < 2 || math.IsInf(s.trials[0].loss, 1) {
+	if blind || len(s.trials)+len(s.pending) < s.opening {
 		return s.TakeOpening()
 	}
-	s.update()
-	a := s.newAcquisition()
-	if s.proposed%int(localEvery) == int(localEvery)-1 {
-		a.nearBest()
-	} else {
-		a.anywhere()
-	}
-	if a.best.point != nil && s.Ledger.Take(a.best.point) {
-		return a.best.point, true
+	if s.anyWorked {
+		s.update()
+		if p := s.newAcquisition().find(); p != nil && s.Ledger.Take(p) {
+			return p, true
+		}
 	}
 	return s.Ledger.TakeRandom()
 }

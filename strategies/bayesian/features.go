@@ -1,8 +1,6 @@
 package bayesian
 
 import (
-	"math"
-
 	"github.com/tunerd/tunerd/sdk/strategy"
 	"github.com/tunerd/tunerd/strategies/internal/terrain"
 )
@@ -44,7 +42,6 @@ func newEncoder(t *terrain.Terrain, h *hints) *encoder {
 			e.addValues(a)
 		}
 	}
-	e.addProducts()
 	if h != nil {
 		e.addOne(hintShare, false, h.speed)
 	}
@@ -56,9 +53,9 @@ func (e *encoder) encode(p strategy.Point, features []float64) encoded {
 		g := &e.groups[i]
 		g.fill(p, features[g.first:g.first+g.count])
 	}
-	promise := roundPrior * e.terrain.Roundness(p)
+	promise := roundPromise * e.terrain.Roundness(p)
 	if e.hints != nil {
-		promise += hintPrior * features[e.width-1]
+		promise += hintPromise * features[e.width-1]
 	}
 	return encoded{p, features, promise}
 }
@@ -77,16 +74,12 @@ func (e *encoder) addValues(a *terrain.Axis) {
 	const fewValues = 64
 	index := func(p strategy.Point) float64 { return float64(p[a.Slot]) }
 	if a.Count == 2 || !a.Ordered {
-		e.addOne(binaryShare, a.Count > 2, index)
+		e.addOne(choiceShare, a.Count > 2, index)
 		return
 	}
-	if logPlace > 0 && a.Sizes {
-		e.addOne(1, false, func(p strategy.Point) float64 { return a.LogPlace(p[a.Slot]) })
-	} else {
-		e.addOne(1, false, func(p strategy.Point) float64 { return a.Place(p[a.Slot]) })
-	}
+	e.addOne(1, false, func(p strategy.Point) float64 { return a.Place(p[a.Slot]) })
 	// Numbers often name methods, and neighbouring sizes can behave very differently.
-	if a.Count <= fewValues && identityShare > 0 {
+	if a.Count <= fewValues {
 		e.addOne(identityShare, true, index)
 	}
 	if a.SomeRound {
@@ -108,46 +101,11 @@ func (e *encoder) addPermutation(a *terrain.Axis) {
 			out[item] = float64(place) / float64(n-1)
 		}
 	}})
-	e.add(group{count: 2 * n, labels: true, share: 0.5, fill: func(p strategy.Point, out []float64) {
+	e.add(group{count: 2 * n, labels: true, share: adjacencyShare, fill: func(p strategy.Point, out []float64) {
 		items := a.Slots(p)
 		for place, item := range items {
 			before, after := items[(place+n-1)%n], items[(place+1)%n]
 			out[2*item], out[2*item+1] = float64(min(before, after)), float64(max(before, after))
 		}
 	}})
-}
-
-// addProducts multiplies sizes whose names differ in one letter, as block_x and
-// block_y do: the product counts threads, or the work of each.
-func (e *encoder) addProducts() {
-	if productShare == 0 {
-		return
-	}
-	var stems []string
-	families := map[string][]*terrain.Axis{}
-	for _, a := range e.terrain.Varying {
-		for i, letter := range a.Name {
-			if !a.Sizes || letter >= '0' && letter <= '9' {
-				continue
-			}
-			stem := a.Name[:i] + "?" + a.Name[i+1:]
-			if families[stem] = append(families[stem], a); len(families[stem]) == 2 {
-				stems = append(stems, stem)
-			}
-		}
-	}
-	for _, stem := range stems {
-		family := families[stem]
-		var span float64
-		for _, a := range family {
-			span += a.LogSpan()
-		}
-		e.addOne(productShare, false, func(p strategy.Point) float64 {
-			product := 1.0
-			for _, a := range family {
-				product *= a.Number(p[a.Slot])
-			}
-			return math.Log(min(product, math.MaxFloat64)) / span
-		})
-	}
 }

@@ -35,9 +35,7 @@ func (a average) mean() float64          { return a.sum / a.count }
 func readHints(t *terrain.Terrain) *hints {
 	sources := map[int][]strategy.Hint{}
 	for hint := range t.Hints() {
-		if hint.Failed || math.IsNaN(hint.Loss) || math.IsInf(hint.Loss, 0) {
-			hint.Loss = math.Inf(1)
-		}
+		hint.Loss = terrain.Loss(hint.Loss, hint.Failed)
 		if t.Valid(hint.Point) {
 			sources[hint.Source] = append(sources[hint.Source], hint)
 		}

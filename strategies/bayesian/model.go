@@ -1,7 +1,9 @@
 package bayesian
 
 import (
+	"cmp"
 	"math"
+	"slices"
 
 	"github.com/tunerd/tunerd/sdk/strategy"
 )
@@ -47,7 +49,7 @@ func (s *search) fitCost(n int) float64 {
 // update brings the process up to date with the outcomes and the pending points.
 func (s *search) update() {
 	const mostPending = 32
-	if s.stale || len(s.pending)-s.modelled > 0 && len(s.process.promises)-len(s.process.alpha) >= 2*mostPending {
+	if crowded := len(s.process.promises)-len(s.process.alpha) >= 2*mostPending; s.stale || crowded {
 		s.refit()
 		s.stale, s.modelled = false, max(0, len(s.pending)-mostPending)
 	}
@@ -62,26 +64,48 @@ func (s *search) encode(p strategy.Point) encoded {
 }
 
 func (s *search) refit() {
-	const shortest = 1e-3 // seconds
+	slices.SortFunc(s.trials, func(a, b trial) int { return cmp.Or(cmp.Compare(a.loss, b.loss), a.number-b.number) })
 	trials := s.subset()
 	n := len(trials)
 	points, losses := make([]encoded, n), make([]float64, n)
-	failures, logCosts := make([]float64, n), make([]float64, n)
+	failures := make([]float64, n)
 	for i, t := range trials {
 		points[i], losses[i] = s.encode(t.point), t.loss
-		logCosts[i] = math.Log(max(t.seconds, shortest))
 		if math.IsInf(t.loss, 1) {
 			failures[i] = 1
 		}
 	}
 	y := targets(losses)
 	// Learning goes on from the last proposal's values, so a few steps keep up.
-	for range max(1, min(int(mostSteps), int(fitWork*s.allowance()/s.fitCost(n)))) {
+	for range max(1, min(mostSteps, int(fitWork*s.allowance()/s.fitCost(n)))) {
 		s.process.fit(points, y)
 		s.process.learn()
 	}
 	s.incumbent = y[0]
-	s.failures, s.logCosts = s.process.regress(failures), s.process.regress(logCosts)
+	s.failures, s.logCosts = s.process.regress(failures), s.process.regress(logCosts(trials))
+}
+
+// logCosts takes no trial for a great bargain, and no failure for any: otherwise points
+// that are refused at once would draw the search.
+func logCosts(trials []trial) []float64 {
+	const shortest, greatestBargain = 1e-3, 10
+	var worked []float64
+	for _, t := range trials {
+		if !math.IsInf(t.loss, 1) {
+			worked = append(worked, t.seconds)
+		}
+	}
+	slices.Sort(worked)
+	typical := max(worked[len(worked)/2], shortest)
+	costs := make([]float64, len(trials))
+	for i, t := range trials {
+		least := typical
+		if i < len(worked) {
+			least /= greatestBargain
+		}
+		costs[i] = math.Log(max(t.seconds, least))
+	}
+	return costs
 }
 
 // subset picks as many trials as a fit can afford, best first: the best, the latest,

@@ -8,6 +8,8 @@ type process struct {
 	groups []group
 	// hyper holds the logarithm of each group's weight, then that of the noise.
 	hyper []hyperparameter
+	// tail is 0 for normal priors on them, and more for heavier ones, like Student's.
+	tail float64
 	// weights multiply each feature's squared difference.
 	weights []float64
 	labels  []bool
@@ -30,7 +32,7 @@ type process struct {
 // leastNoise keeps the covariance invertible when points look alike.
 const leastNoise = 1e-4
 
-// A hyperparameter has a normal prior, and is moved by Adam's rule.
+// A hyperparameter is moved by Adam's rule.
 type hyperparameter struct {
 	value, prior          float64
 	momentum, meanSquared float64
@@ -42,7 +44,7 @@ func newProcess(e *encoder) *process {
 		columns: make([][]float64, e.width),
 	}
 	// The more parameters there are, the less each is expected to matter.
-	perShare := reach / float64(max(len(e.terrain.Varying), 4))
+	perShare := reach / max(float64(len(e.terrain.Varying)), 4)
 	for _, g := range e.groups {
 		prior := math.Log(perShare * g.share / float64(g.count))
 		m.hyper = append(m.hyper, hyperparameter{value: prior, prior: prior, meanSquared: 1})
@@ -82,8 +84,7 @@ func (m *process) add(p encoded) {
 	row := m.factor[i]
 	m.distances(row, p)
 	for j, squared := range row {
-		r := math.Sqrt(math.Abs(squared))
-		m.slopes[i][j] = decay(r)
+		m.slopes[i][j] = decay(math.Sqrt(squared))
 	}
 	m.covariances(row, p)
 	row[i] += m.noise
@@ -127,7 +128,7 @@ func (m *process) shift(out []float64, from, to encoded) (changed int) {
 // covariances turns squared distances from p into covariances with it.
 func (m *process) covariances(out []float64, p encoded) {
 	for i, squared := range out {
-		r := math.Sqrt(math.Abs(squared))
+		r := math.Sqrt(math.Abs(squared)) // shift can round a zero to just below it
 		out[i] = (1 + r) * decay(r)
 	}
 	addLine(out, m.promises, trendVariance*p.promise, constantVariance)
@@ -142,7 +143,7 @@ func priorVariance(p encoded) float64 {
 // follows a fit, before any pending point is added, and takes effect at the next.
 func (m *process) learn() {
 	for i, slope := range m.gradient() {
-		m.hyper[i].step(slope)
+		m.hyper[i].step(slope, m.tail)
 	}
 }
 
@@ -175,9 +176,10 @@ func (m *process) gradient() []float64 {
 	return gradient
 }
 
-func (h *hyperparameter) step(gradient float64) {
+func (h *hyperparameter) step(gradient, tail float64) {
 	const farthest = 8
-	gradient -= (h.value - h.prior) / (priorSpread * priorSpread)
+	away := h.value - h.prior
+	gradient -= away / (priorSpread*priorSpread + tail*away*away)
 	h.momentum += 0.5 * (gradient - h.momentum)
 	h.meanSquared += 0.2 * (gradient*gradient - h.meanSquared)
 	h.value += learningRate * h.momentum / math.Sqrt(h.meanSquared+0.01)

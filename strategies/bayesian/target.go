@@ -23,7 +23,7 @@ func speeds(losses []float64) []float64 {
 			out[i] = best / loss
 		case worst <= 0: // a maximized objective is a speed already
 			out[i] = loss / best
-		default:
+		default: // in quarters, so that no difference overflows
 			out[i] = 1 / (1 + 4*(loss/4-best/4)/(worst/4-best/4))
 		}
 	}
@@ -35,25 +35,15 @@ func speeds(losses []float64) []float64 {
 func targets(losses []float64) []float64 {
 	n := len(losses)
 	out := speeds(losses)
-	if speedPower != 1 {
-		for i := range out {
-			out[i] = math.Pow(out[i], speedPower)
-		}
-	}
 	standardize(out)
-	worked := sort.SearchFloat64s(losses, math.Inf(1))
 	for first, end := 0, 0; first < n; first = end {
 		for end < n && losses[end] == losses[first] {
 			end++
 		}
-		score := math.Sqrt2 * math.Erfinv(1-float64(first+end)/float64(n))
+		// Ties share their mean rank. The factor makes the variance 1.
+		rank := math.Sqrt(3) * (1 - float64(first+end)/float64(n))
 		for i := first; i < end; i++ {
-			out[i] = speedShare*out[i] + rankShare*score
-		}
-	}
-	if worked > 0 && failRank < 1 {
-		for i := worked; i < n; i++ {
-			out[i] = out[int(failRank*float64(worked))]
+			out[i] += rank
 		}
 	}
 	standardize(out)

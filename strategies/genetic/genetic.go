@@ -12,14 +12,21 @@ import (
 	"github.com/tunerd/tunerd/strategies/internal/terrain"
 )
 
+// The defaults of the options.
 const (
 	defaultPopulation = 10
-	defaultCrossover  = 0.5
+	defaultCrossover  = 0.7
 	defaultMutation   = 0.3
-	tournament        = 3
-	attempts          = 64
-	patience          = 100
-	childMutation     = 0.3
+)
+
+const (
+	tournament = 4
+	// attempts is how many children may be invalid or tried before breeding gives up.
+	attempts = 64
+	// A population is given up after patience outcomes with no new best, and more in
+	// a space with many slots.
+	patience        = 30
+	patiencePerSlot = 10
 )
 
 type member struct {
@@ -44,7 +51,7 @@ type search struct {
 func New(p strategy.Problem) (strategy.Strategy, error) {
 	s := &search{Terrain: terrain.New(p)}
 	var errs [3]error
-	s.size, errs[0] = strategy.IntOption(p, "population", int(defaultPopulation), 2, 10000)
+	s.size, errs[0] = strategy.IntOption(p, "population", defaultPopulation, 2, 10000)
 	s.crossover, errs[1] = strategy.FloatOption(p, "crossover", defaultCrossover, 0, 1)
 	s.mutation, errs[2] = strategy.FloatOption(p, "mutation", defaultMutation, 0, 1)
 	return s, errors.Join(errs[:]...)
@@ -58,7 +65,7 @@ func (s *search) Tell(o strategy.Outcome) {
 		return
 	}
 	s.stale++
-	child := member{o.Point, terrain.Loss(o)}
+	child := member{o.Point, terrain.Loss(o.Loss, o.Status != strategy.OK)}
 	if math.IsInf(child.loss, 1) || slices.ContainsFunc(s.population, func(m member) bool { return slices.Equal(m.point, o.Point) }) {
 		return
 	}
@@ -72,21 +79,24 @@ func (s *search) Tell(o strategy.Outcome) {
 }
 
 func (s *search) Ask() (strategy.Point, bool) {
-	if s.stale > int(patience)+10*s.Width()+s.size {
+	if s.stale > patience+patiencePerSlot*s.Width()+s.size {
 		s.population, s.founders, s.stale = nil, 0, 0
 	}
-	if s.founders < s.size || len(s.population) == 0 || len(s.Varying) == 0 {
+	if s.founders < s.size {
 		s.founders++
 		return s.TakeOpening()
 	}
-	for range int(attempts) {
+	if len(s.population) == 0 || len(s.Varying) == 0 {
+		return s.Ledger.TakeRandom()
+	}
+	for range attempts {
 		if child := s.breed(); s.Valid(child) && s.Ledger.Take(child) {
 			return child, true
 		}
 	}
 	// The constraints are tight, or the population's surroundings are used up.
 	for _, m := range s.population {
-		for _, p := range s.Neighbours(m.point, int(attempts)) {
+		for _, p := range s.Neighbours(m.point, attempts) {
 			if s.Ledger.Take(p) {
 				return p, true
 			}
@@ -98,7 +108,7 @@ func (s *search) Ask() (strategy.Point, bool) {
 // parent is the winner of a tournament.
 func (s *search) parent() strategy.Point {
 	best := len(s.population)
-	for range int(tournament) {
+	for range tournament {
 		best = min(best, s.Rand.IntN(len(s.population)))
 	}
 	return s.population[best].point
@@ -106,25 +116,24 @@ func (s *search) parent() strategy.Point {
 
 func (s *search) breed() strategy.Point {
 	child := slices.Clone(s.parent())
-	crossed := s.Rand.Float64() < s.crossover
-	if crossed {
+	if s.Rand.Float64() < s.crossover {
 		s.cross(child, s.parent())
+	} else {
+		s.mutate(child)
 	}
-	if !crossed || s.Rand.Float64() < childMutation {
+	for range s.Width() + 1 {
+		if s.Rand.Float64() >= s.mutation {
+			break
+		}
 		s.mutate(child)
 	}
 	return child
 }
 
-// mutate changes one axis, and goes on to more by chance. Among hundreds of axes few
-// matter, so there it changes several at a time.
+// mutate changes one axis. Among hundreds few matter, so there it changes several.
 func (s *search) mutate(p strategy.Point) {
 	const axesPerChange = 25
-	for more := true; more; more = s.Rand.Float64() < min(s.mutation, 0.99) {
-		for range 1 + s.Rand.IntN(1+len(s.Varying)/axesPerChange) {
-			s.Mutate(p, s.Varying[s.Rand.IntN(len(s.Varying))])
-		}
-	}
+	s.Mutate(p, 1+s.Rand.IntN(1+len(s.Varying)/axesPerChange))
 }
 
 // cross gives child each axis of other with even odds. Permutations are mixed.

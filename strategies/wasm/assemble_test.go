@@ -62,6 +62,7 @@ func (g tiny) write(t testing.TB) string {
 	section(1, types...)
 	section(2, sized(g.from)+sized(g.imported.name)+"\x00\x00")
 	section(3, functions...)
+	section(4, "\x70\x00\x01")
 	section(5, "\x00\x01")
 	section(7, exports...)
 	section(10, bodies...)
@@ -83,6 +84,7 @@ const (
 	callAsk     = "\x10\x01"
 	spin        = "\x03\x40\x0c\x00\x0b"
 	storeNine   = zero + "\x42\x09\x37\x03\x00"
+	growTable   = "\xd0\x70" + nine + "\xfc\x0f\x00" + drop
 	// growAll grows the memory until that fails, and pages is its size.
 	growAll = "\x03\x40" + one + "\x40\x00" + minusOne + "\x47\x0d\x00\x0b"
 	pages   = "\x3f\x00"

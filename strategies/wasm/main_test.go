@@ -44,16 +44,18 @@ func TestMain(m *testing.M) {
 	m.Run()
 }
 
-// unruly is the path of testdata/unruly, built as the SDK's documentation says.
-var unruly = sync.OnceValue(func() string {
-	path := filepath.Join(scratch, "unruly.wasm")
-	build := exec.Command("go", "build", "-buildmode=c-shared", "-o", path, "./testdata/unruly")
+var unruly = sync.OnceValue(func() string { return buildGo("./testdata/unruly") })
+
+// buildGo builds a guest as the SDK's documentation says, and returns its path.
+func buildGo(source string) string {
+	path := filepath.Join(scratch, filepath.Base(source)+".wasm")
+	build := exec.Command("go", "build", "-buildmode=c-shared", "-o", path, source)
 	build.Env = append(os.Environ(), "GOOS=wasip1", "GOARCH=wasm", "CGO_ENABLED=0")
 	if output, err := build.CombinedOutput(); err != nil {
 		panic(string(output))
 	}
 	return path
-})
+}
 
 func must(t testing.TB, err error) {
 	t.Helper()

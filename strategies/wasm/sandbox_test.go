@@ -32,6 +32,7 @@ func TestMismatchedModulesAreRefusedByName(t *testing.T) {
 		"imports env.propose, which tunerd does not":       func(g *tiny) { g.from = "env" },
 		"imports tunerd.suggest, which tunerd does not":    func(g *tiny) { g.imported.name = "suggest" },
 		"tunerd.propose(i32) i32, which must be propose(i": func(g *tiny) { g.imported.results = i32 },
+		`feature "reference-types" is disabled`:            func(g *tiny) { g.exports[0].code = growTable },
 		"is not a usable WebAssembly module":               func(g *tiny) { g.exports[0].code = drop },
 	} {
 		guest := asking(propose, "")

@@ -8,9 +8,24 @@ import (
 	"github.com/tunerd/tunerd/sdk/strategy"
 )
 
-// Mutate changes one axis of p in place, without regard to the constraints. It may
-// happen to leave p as it was.
-func (t *Terrain) Mutate(p strategy.Point, a *Axis) {
+const (
+	// stepShare is how often a number moves to a nearby value, and not to any other.
+	stepShare = 0.35
+	// roundRetry is how often a size that is no power of two is drawn again.
+	roundRetry = 0.5
+	// finestJump is the shortest jump along a long range, as a share of the longest.
+	finestJump = 0.01
+)
+
+// Mutate makes so many changes to random axes of p, in place and without regard to
+// the constraints. They may cancel out.
+func (t *Terrain) Mutate(p strategy.Point, changes int) {
+	for range changes {
+		t.change(p, t.Varying[t.Rand.IntN(len(t.Varying))])
+	}
+}
+
+func (t *Terrain) change(p strategy.Point, a *Axis) {
 	slot := &p[a.Slot]
 	switch {
 	case a.Kind == strategy.Permutation:
@@ -39,17 +54,16 @@ func (t *Terrain) either(index, step, count int64) int64 {
 	return index + min(step, count-1-index)
 }
 
-// jump moves along a long range by between a thousandth of it and all of it.
+// jump moves along a long range by up to half of it, at any scale.
 func (t *Terrain) jump(a *Axis, index int64) int64 {
-	u := t.Rand.Float64()
-	distance := math.Pow(1e-3, u*u)
+	distance := math.Pow(finestJump, t.Rand.Float64())
 	if a.Kind != strategy.LogRange {
 		return t.either(index, 1+int64(distance*float64(a.Count/2)), a.Count)
 	}
 	if t.Rand.IntN(2) == 0 {
 		distance = -distance
 	}
-	target := a.Number(index) * math.Exp(distance*a.LogSpan()/2)
+	target := a.Number(index) * math.Exp(distance*a.logSpan()/2)
 	found := int64(sort.Search(int(a.Count-1), func(i int) bool { return a.Number(int64(i)) >= target }))
 	if found == index {
 		return t.either(index, 1, a.Count)

@@ -25,9 +25,8 @@ type Axis struct {
 	strategy.Axis
 	// Ordered is set for numbers.
 	Ordered bool
-	// Sizes is set for whole numbers above 0, such as the sides of a tile.
-	Sizes bool
-	// SomeRound is set for sizes of which some, but not all, are powers of two.
+	// SomeRound is set for sizes, which are whole numbers above 0, of which some but
+	// not all are powers of two.
 	SomeRound bool
 
 	index     int
@@ -82,8 +81,8 @@ func (a *Axis) readValues() {
 		a.rank[i] = int64(rank)
 	}
 	a.low, a.high = a.numbers[a.byRank[0]], a.numbers[a.byRank[a.Count-1]]
-	a.Ordered, a.Sizes = true, sizes == a.Count
-	a.SomeRound = a.Sizes && round > 0 && round < a.Count
+	a.Ordered = true
+	a.SomeRound = sizes == a.Count && round > 0 && round < a.Count
 }
 
 // Number is a value of an ordered axis.
@@ -105,18 +104,15 @@ func (a *Axis) Round(index int64) bool {
 func (a *Axis) Place(index int64) float64 {
 	switch {
 	case a.Kind == strategy.LogRange:
-		return a.LogPlace(index)
+		return (math.Log(a.Number(index)) - math.Log(a.low)) / a.logSpan()
 	case a.rank != nil:
 		index = a.rank[index]
 	}
 	return float64(index) / float64(a.Count-1)
 }
 
-// LogPlace puts a value of a positive axis between 0 and 1 by its logarithm.
-func (a *Axis) LogPlace(index int64) float64 { return math.Log(a.Number(index)/a.low) / a.LogSpan() }
-
-// LogSpan is the logarithm of a positive axis's largest value over its smallest.
-func (a *Axis) LogSpan() float64 { return math.Log(a.high / a.low) }
+// logSpan is above 0 even if a log range's ends are too close for their logarithms to differ.
+func (a *Axis) logSpan() float64 { return max(math.Log(a.high)-math.Log(a.low), 1e-15) }
 
 // Slots is the part of a point that belongs to the axis.
 func (a *Axis) Slots(p strategy.Point) []int64 {
@@ -143,8 +139,9 @@ func (t *Terrain) Roundness(p strategy.Point) float64 {
 
 // TakeOpening takes a random point for the start of a search: the roundest of a few.
 func (t *Terrain) TakeOpening() (strategy.Point, bool) {
+	const draws = 16
 	var best strategy.Point
-	for range int(openingDraws) {
+	for range draws {
 		p, found := t.Sample()
 		if !found {
 			break
@@ -159,16 +156,10 @@ func (t *Terrain) TakeOpening() (strategy.Point, bool) {
 	return t.Ledger.TakeRandom()
 }
 
-// Loss is an outcome's loss, or +Inf for any failure.
-func Loss(o strategy.Outcome) float64 {
-	if o.Status != strategy.OK || math.IsNaN(o.Loss) || math.IsInf(o.Loss, 0) {
+// Loss is +Inf for a failure, and for a loss that is no finite number.
+func Loss(loss float64, failed bool) float64 {
+	if failed || math.IsNaN(loss) || math.IsInf(loss, 0) {
 		return math.Inf(1)
 	}
-	return o.Loss
+	return loss
 }
-
-const (
-	openingDraws = 4
-	stepShare    = 0.5
-	roundRetry   = 0.5
-)

@@ -37,6 +37,8 @@ func compile(ctx context.Context, module []byte) (wazero.Runtime, wazero.Compile
 	// Reserving the whole limit costs nothing until it is touched, whereas growing by
 	// copies would take several times the limit.
 	config := wazero.NewRuntimeConfig().WithMemoryLimitPages(memoryLimit / pageSize).WithMemoryCapacityFromMax(true)
+	// That limit does not cover tables, which only reference types can grow.
+	config = config.WithCoreFeatures(api.CoreFeaturesV2.SetEnabled(api.CoreFeatureReferenceTypes, false))
 	if cache, err := openCache(); err == nil {
 		runtime := wazero.NewRuntimeWithConfig(ctx, config.WithCompilationCache(cache))
 		if compiled, err := runtime.CompileModule(ctx, module); err == nil {

@@ -76,8 +76,9 @@ func (f frame) points(arg, count int) []byte {
 	return f.bytes(arg, count*f.problem.Width()*slotSize)
 }
 
-func (f frame) point(arg int) strategy.Point {
-	view := f.points(arg, 1)
+// point reads the first argument.
+func (f frame) point() strategy.Point {
+	view := f.points(0, 1)
 	p := make(strategy.Point, f.problem.Width())
 	for i := range p {
 		p[i] = int64(binary.LittleEndian.Uint64(view[i*slotSize:]))

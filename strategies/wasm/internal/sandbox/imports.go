@@ -44,15 +44,15 @@ var imports = []struct {
 	{"size", nil, types{f64}, func(f frame) uint64 { return api.EncodeF64(f.problem.Size()) }},
 	{"row_count", nil, types{i32}, func(f frame) uint64 { return i32Result(f.problem.Len()) }},
 	{"rows", types{i32, i32, i32}, types{i32}, rows},
-	{"row_index", types{i32}, types{i32}, func(f frame) uint64 { return i32Result(f.problem.Index(f.point(0))) }},
+	{"row_index", types{i32}, types{i32}, func(f frame) uint64 { return i32Result(f.problem.Index(f.point())) }},
 	{"valid", types{i32}, types{i32}, func(f frame) uint64 {
-		if f.problem.Valid(f.point(0)) {
+		if f.problem.Valid(f.point()) {
 			return 1
 		}
 		return 0
 	}},
 	{"neighbours", types{i32, i32, i32}, types{i32}, func(f frame) uint64 {
-		return put(f.points(2, f.count(1)), f.problem.Neighbours(f.point(0), min(f.count(1), mostPoints))...)
+		return put(f.points(2, f.count(1)), f.problem.Neighbours(f.point(), min(f.count(1), mostPoints))...)
 	}},
 	{"sample", types{i32}, types{i32}, func(f frame) uint64 {
 		p, found := f.problem.Sample()
@@ -63,7 +63,7 @@ var imports = []struct {
 		return f.putIfFound(0, p, found)
 	}},
 	{"next", types{i32, i32}, types{i32}, func(f frame) uint64 {
-		p, found := f.problem.Next(f.point(0))
+		p, found := f.problem.Next(f.point())
 		return f.putIfFound(1, p, found)
 	}},
 
@@ -120,7 +120,7 @@ func propose(f frame) uint64 {
 	if len(f.proposals) >= f.wanted {
 		panic(stopf("proposed more points than it was asked for"))
 	}
-	f.proposals = append(f.proposals, f.point(0))
+	f.proposals = append(f.proposals, f.point())
 	return 0
 }
 
