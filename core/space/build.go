@@ -132,7 +132,8 @@ func (b *builder) describeState(at *level) {
 		}
 		return 0
 	}
-	key := append(at.key[:0], flag(at.failed))
+	key := at.key[:0]
+	key = append(key, flag(at.failed))
 	for _, s := range at.open {
 		if key = append(key, flag(s.settled)); !s.settled {
 			key = append(key, s.state...)

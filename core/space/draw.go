@@ -78,9 +78,10 @@ func (c *cursor) choose(slot int, rng *rand.Rand, given int64) (weight float64, 
 	if at.permuted() {
 		s, weight = c.chooseItem(at, rng, given)
 	}
-	const fewGuides = 8
+	// trusted is how many of the guide's indices it takes to outweigh the masses.
+	const trusted = 8
 	verdict, guide := c.judge(slot, s), c.guides[slot]
-	for s.size() > 1 && (verdict == expr.Undecided || verdict == expr.Always && len(guide) > fewGuides) {
+	for s.size() > 1 && (verdict == expr.Undecided || verdict == expr.Always && len(guide) > trusted) {
 		halves, verdicts := s.halves(), [2]expr.Verdict{verdict, verdict}
 		if verdict == expr.Undecided {
 			verdicts = [2]expr.Verdict{c.judge(slot, halves[0]), c.judge(slot, halves[1])}
@@ -90,7 +91,7 @@ func (c *cursor) choose(slot int, rng *rand.Rand, given int64) (weight float64, 
 		var shares, odds [2]float64
 		for side := range halves {
 			if shares[side] = masses[side] / (masses[0] + masses[1]); verdicts[side] != expr.Never {
-				odds[side] = float64(len(guides[side])) + shares[side]
+				odds[side] = float64(len(guides[side])) + trusted*shares[side]
 			}
 		}
 		side := 0

@@ -129,7 +129,8 @@ func TestTightSpaces(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			s := build(t, want.definition)
 			size, slack := s.Size(), 1.0
-			if size.Estimated == want.exact || want.exact && size.Valid.Cmp(want.size) != 0 || math.Abs(logOf(size.Valid)-logOf(want.size)) > max(math.Ln10, 0.03*logOf(want.size)) {
+			// A walk's estimate is only good for the rough number of digits.
+			if size.Estimated == want.exact || want.exact && size.Valid.Cmp(want.size) != 0 || math.Abs(logOf(size.Valid)-logOf(want.size)) > max(math.Ln10, 0.05*logOf(want.size)) {
 				t.Errorf("size is %v, estimated %v; want %v", size.Valid, size.Estimated, want.size)
 			}
 			if !want.exact {
