@@ -58,7 +58,7 @@ namespace outer { static __constant__ float weights[4];
 namespace { template <class T, int N> __global__ void scale(T *out) { out[0] = N * weights[threadIdx.x]; } }
 extern "C" __global__ void plain(float *out) { out[0] = weights[threadIdx.x]; } }
 __global__ void plain(int) {}`
-	params := append(output[:1:1], kernel.Param{Name: "w", Type: kernel.Float32, Array: true, Symbol: "outer::weights"})
+	params := []kernel.Param{output[0], {Name: "w", Type: kernel.Float32, Array: true, Symbol: "outer::weights"}}
 	eachCompiler(t, func(t *testing.T, compiler string) {
 		for name, entry := range map[string]string{"outer::scale<float, (2 > 1) + 2>": "scaleIfLi3EE", "outer::plain": "plain"} {
 			n, _ := noteOf(mustCompile(t, kernel.Unit{Source: source, Name: name, Params: params, Compiler: compiler}))

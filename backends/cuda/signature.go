@@ -109,11 +109,17 @@ func fits(param kernel.Param, size int, declared demangle.AST) bool {
 	return number == "" || param.Type == "" || alike(param.Type, number)
 }
 
-// elementsFit leaves room for the usual reinterpretations: bytes as a workspace,
-// narrow types packed into ints, and anything as unsigned words.
+// elementsFit leaves room for the usual reinterpretations: halves kept as
+// integers, bytes as a workspace, narrow types packed into ints, and anything as
+// unsigned words.
 func elementsFit(given, declared kernel.Type) bool {
-	if declared.Float() && given.Size() > 1 || (declared == kernel.Int32 || declared == kernel.Int64) && given.Size() >= 4 {
-		return alike(given, declared)
+	switch declared {
+	case kernel.Float16, kernel.BFloat16:
+		return given == declared || !given.Float()
+	case kernel.Float32, kernel.Float64:
+		return given == declared || given.Size() == 1
+	case kernel.Int32, kernel.Int64:
+		return alike(given, declared) || given.Size() < 4
 	}
 	return true
 }

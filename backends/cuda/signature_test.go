@@ -33,6 +33,8 @@ typedef float real; enum Mode { fast }; struct Pair { int a; double b; }; struct
 		{"const real *__restrict__", array("x", kernel.Float64), "an array of float64"},
 		{"int *", array("x", kernel.Int64), "(int*, 8 bytes)"},
 		{"int *", array("x", kernel.Int8), ""},
+		{"half *", array("x", kernel.Uint16), ""},
+		{"half *", array("x", kernel.Float32), "(__half*, 8 bytes)"},
 		{"unsigned *", array("x", kernel.Float32), ""},
 		{"float4 *", array("x", kernel.Float32), ""},
 		{"void *", array("x", kernel.Float64), ""},

@@ -60,8 +60,9 @@ func TestThrottlingAndContention(t *testing.T) {
 		"DOUBLE_THROTTLED=4": "3 1 false",
 		"DOUBLE_OTHERS=1":    "0 0 true",
 		"DOUBLE_OTHERS=99":   "0 0 true",
+		"DOUBLE_NVML=0 DOUBLE_OTHERS=1 DOUBLE_THROTTLED=4": "0 0 false",
 	} {
-		o := newRig(t, defaultPlugin(), setting).play(t, plain)
+		o := newRig(t, defaultPlugin(), strings.Fields(setting)...).play(t, plain)
 		if got := fmt.Sprint(o.measured.Retried, o.measured.Throttled, o.contended); got != want || o.busy != o.contended {
 			t.Errorf("%s: retried, throttled and contended are %s, not %s; busy is %t", setting, got, want, o.busy)
 		}

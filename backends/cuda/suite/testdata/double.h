@@ -7,6 +7,7 @@
 //   DOUBLE_SM         their compute capability (90)
 //   DOUBLE_MEMORY     their memory in MiB (4096)
 //   DOUBLE_VERSION    the driver's CUDA version (that of cuda.h)
+//   DOUBLE_NVML       if 0, NVML does not start
 //   DOUBLE_THROTTLED  how many times the clock reads low (0)
 //   DOUBLE_OTHERS     how many other processes use each GPU (0)
 //   DOUBLE_BLOCKING   if 1, launches wait for the GPU as under a profiler

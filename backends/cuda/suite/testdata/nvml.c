@@ -9,6 +9,7 @@ static int started, slowReadings;
   if (!started) return NVML_ERROR_UNINITIALIZED
 
 nvmlReturn_t nvmlInit(void) {
+  if (!setting("DOUBLE_NVML", 1)) return NVML_ERROR_DRIVER_NOT_LOADED;
   started = 1;
   slowReadings = setting("DOUBLE_THROTTLED", 0);
   return NVML_SUCCESS;
