@@ -15,6 +15,7 @@ import (
 	"time"
 
 	"github.com/tunerd/tunerd/backends/kernel"
+	"github.com/tunerd/tunerd/backends/opencl"
 	"github.com/tunerd/tunerd/core"
 )
 
@@ -155,6 +156,23 @@ func TestLaunchingOnPoCLCompilesNothing(t *testing.T) {
 		if after := machineCode(); len(built) == 0 || !slices.Equal(built, after) {
 			t.Errorf("%v: the build made %v, and the launch %v", launch, built, after)
 		}
+	}
+}
+
+func TestFlushOverwritesItsBuffer(t *testing.T) {
+	binary, err := compile(t, kernel.Unit{Source: "__kernel void k() {}"})
+	must(t, err)
+	loaded, err := open(t).Load(binary, launchOf(1, 1), nil)
+	must(t, err)
+	buffer, size, err := opencl.Flushed(loaded)
+	must(t, err)
+	defer buffer.Free()
+	last := []byte{1}
+	must(t, buffer.Write(size-1, last))
+	_, _, err = opencl.Flushed(loaded)
+	must(t, errors.Join(err, buffer.Read(size-1, last)))
+	if size < 32<<20 || last[0] == 1 {
+		t.Errorf("the last of %d bytes is %d", size, last[0])
 	}
 }
 

@@ -60,3 +60,13 @@ func (k unguardedKernel) Run(options kernel.RunOptions) (kernel.Timing, error) {
 	}
 	return timing, cmp.Or(err, failed)
 }
+
+// Flushed runs a kernel as if its device were a GPU, and returns the buffer that a
+// flush overwrites, with its size.
+func Flushed(k kernel.Kernel) (kernel.Buffer, int64, error) {
+	d := k.(*loaded).device
+	gpu := *d.hardware
+	gpu.Host, d.hardware = false, &gpu
+	_, err := k.Run(kernel.RunOptions{Timed: true, FlushL2: true})
+	return d.flush, gpu.flushSize, err
+}

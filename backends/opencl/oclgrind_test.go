@@ -133,7 +133,7 @@ func TestExamplesAreCleanUnderOclgrind(t *testing.T) {
 				text = bytes.Replace(text, []byte(pair[0]), []byte(pair[1]), 1)
 			}
 			must(t, os.WriteFile(path, text, 0o644))
-			simulate(t, path, 10)
+			simulate(t, path, 20)
 			if log := reports(); log != "" {
 				t.Errorf("Oclgrind reports:\n%s", log)
 			}

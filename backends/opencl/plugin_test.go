@@ -140,6 +140,29 @@ args = [
 	}
 }
 
+// Outputs this large are compared by a kernel, on the device.
+func TestOneWrongElementInALargeOutput(t *testing.T) {
+	result, err := tune(t, map[string]string{
+		"k.cl": "__kernel void k(__global float *out) { int i = get_global_id(0); out[i] = 1 + (i == 8000001) * error; }",
+		"tune.toml": `
+[space.params]
+error = [0.0, 2e-7, 0.5]
+[kernel]
+source = "k.cl"
+name = "k"
+problem_size = ["2**23"]
+args = [{ name = "out", type = "float32", size = "2**23", access = "write" }]
+[measure]
+samples = 3`,
+	})
+	must(t, err)
+	for _, trial := range result.Trials {
+		if wrong := trial.Config.String() == "error=0.5"; wrong != (trial.Status == core.StatusWrongResult) || wrong == trial.Verified {
+			t.Errorf("%s: got %s (%v)", trial.Config, trial.Status, trial.Failure)
+		}
+	}
+}
+
 func TestMismatchIsBadInput(t *testing.T) {
 	_, err := tune(t, map[string]string{
 		"k.cl": "__kernel void k(__global float *out, int n) { out[0] = n; }",
