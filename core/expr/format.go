@@ -93,20 +93,21 @@ func (v Value) MarshalJSON() ([]byte, error) {
 }
 
 // UnmarshalJSON reads a number, boolean, string or array.
-func (v *Value) UnmarshalJSON(data []byte) error {
-	// Names and most values need no decoder, and a cache reads thousands of them.
-	if len(data) > 1 && data[0] == '"' && data[len(data)-1] == '"' && wordLength(string(data[1:])) == len(data)-2 {
-		*v = String(string(data[1 : len(data)-1]))
-		return nil
-	}
-	if i, err := strconv.ParseInt(string(data), 10, 64); err == nil {
-		*v = Int(i)
-		return nil
-	}
-	decoder := json.NewDecoder(bytes.NewReader(data))
-	decoder.UseNumber()
+func (v *Value) UnmarshalJSON(data []byte) (err error) {
 	var decoded any
-	err := decoder.Decode(&decoded)
+	// Names and most values need no decoder, and a cache reads thousands of them.
+	switch text := string(data); {
+	case text == "true" || text == "false":
+		decoded = text == "true"
+	case text != "" && isDigit(text[0]) && json.Valid(data):
+		decoded = json.Number(strings.TrimSpace(text))
+	case len(text) > 1 && text[0] == '"' && text[1+wordLength(text[1:]):] == `"`:
+		decoded = text[1 : len(text)-1]
+	default:
+		decoder := json.NewDecoder(bytes.NewReader(data))
+		decoder.UseNumber()
+		err = decoder.Decode(&decoded)
+	}
 	if err == nil {
 		*v, err = fromJSON(decoded)
 	}
