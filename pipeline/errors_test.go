@@ -97,7 +97,8 @@ func TestBadInput(t *testing.T) {
 		{whole + strings.Repeat("a", 600) + " = 1 #!", "at most 512 bytes"},
 	} {
 		text, want := c[0], c[1]
-		line := 1 + strings.Count(text[:strings.Index(text, "#!")], "\n")
+		before, _, _ := strings.Cut(text, "#!")
+		line := 1 + strings.Count(before, "\n")
 		for _, saved := range []string{text, "\ufeff" + strings.ReplaceAll(text, "\n", "\r\n")} {
 			err := fault(t, saved)
 			if located, ok := errors.AsType[*Error](err); !ok || located.Line != line || !strings.Contains(err.Error(), want) {

@@ -91,9 +91,6 @@ func Load(path string, options Options) (*Pipeline, error) {
 	return p, nil
 }
 
-// CachePath returns the cache file that the options or the file name, or "" for the default.
-func (p *Pipeline) CachePath() string { return p.cachePath }
-
 // Check validates every job as far as is possible without a device, a compiler or
 // a setup command.
 func (p *Pipeline) Check(ctx context.Context) error {

@@ -59,18 +59,23 @@ func (r *runner) cache() (core.Cache, error) {
 
 func (r *runner) close() {
 	var group sync.WaitGroup
+	group.Go(r.closeCache)
 	for _, executor := range r.executors {
-		group.Go(executor.Close)
+		executor.Close()
 	}
-	if r.store != nil {
-		if store, err := r.store(); err == nil {
-			if err := store.Close(); err != nil {
-				r.options.Log.Warn("closing the cache", "error", err)
-			}
+	r.host.Close()
+	group.Wait()
+}
+
+func (r *runner) closeCache() {
+	if r.store == nil {
+		return
+	}
+	if store, err := r.store(); err == nil {
+		if err := store.Close(); err != nil {
+			r.options.Log.Warn("closing the cache", "error", err)
 		}
 	}
-	group.Wait()
-	r.host.Close()
 }
 
 func (r *runner) executor(spec executorSpec) (*local.Executor, error) {
