@@ -64,6 +64,8 @@ func (p *Pipeline) Run(ctx context.Context, hooks Hooks) ([]Outcome, error) {
 	var outcomes []Outcome
 	var failures []error
 	for _, plan := range p.Plans {
+		// An idle process that still holds a GPU would look like a rival to this job.
+		r.stopExecutors()
 		outcome := r.tune(ctx, plan)
 		outcomes, failures = append(outcomes, outcome), append(failures, outcome.Err)
 		if hooks.After != nil {

@@ -60,11 +60,16 @@ func (r *runner) cache() (core.Cache, error) {
 func (r *runner) close() {
 	var group sync.WaitGroup
 	group.Go(r.closeCache)
+	r.stopExecutors()
+	r.host.Close()
+	group.Wait()
+}
+
+// stopExecutors ends the executors' processes. They start again when needed.
+func (r *runner) stopExecutors() {
 	for _, executor := range r.executors {
 		executor.Close()
 	}
-	r.host.Close()
-	group.Wait()
 }
 
 func (r *runner) closeCache() {
