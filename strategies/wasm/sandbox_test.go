@@ -110,6 +110,15 @@ func TestSpinningGuestIsKilled(t *testing.T) {
 	must(t, late.Close())
 }
 
+func TestGuestThatSpinsAtTheStartIsKilled(t *testing.T) {
+	spinner := asking(propose, "")
+	spinner.exports[2].code = spin
+	guest := load(t, spinner.write(t))
+	guest.(*module).deadline = 100 * time.Millisecond
+	_, err := guest.Start(t.Context(), smallProblem(t, ""))
+	wantError(t, err, "did not answer within 100ms")
+}
+
 func TestLostChildIsReported(t *testing.T) {
 	started, err := load(t, asking(propose, "").write(t)).Start(t.Context(), smallProblem(t, ""))
 	must(t, err)
@@ -124,8 +133,9 @@ func inSandbox(t *testing.T, problem core.Problem) (*sandbox.Guest, *[]string) {
 	code, err := os.ReadFile(unruly())
 	must(t, err)
 	var lines []string
-	guest, err := sandbox.Start(t.Context(), code, problem, func(line string) { lines = append(lines, line) })
+	guest, err := sandbox.Load(t.Context(), code, problem, func(line string) { lines = append(lines, line) })
 	must(t, err)
+	must(t, guest.Start(t.Context()))
 	return guest, &lines
 }
 

@@ -37,7 +37,10 @@ func (m *module) Start(ctx context.Context, problem core.Problem) (core.Search, 
 		return nil, fmt.Errorf("strategy %s: %w", m.name, err)
 	}
 	s := &search{module: m, process: process, client: wire.NewSandboxClient(process.Conn())}
-	_, err = s.call(ctx, func(ctx context.Context) (*wire.Reply, error) { return s.client.Start(ctx, request) })
+	_, err = s.call(ctx, loadDeadline, func(ctx context.Context) (*wire.Reply, error) { return s.client.Load(ctx, request) })
+	if err == nil {
+		_, err = s.call(ctx, s.deadline, func(ctx context.Context) (*wire.Reply, error) { return s.client.Start(ctx, nil) })
+	}
 	if err != nil {
 		return nil, err
 	}
@@ -69,7 +72,7 @@ func (s *search) Ask(ctx context.Context, n int) ([]space.Point, error) {
 		wanted := min(n-len(points), mostPerAsk)
 		request := &wire.Request{Outcomes: s.untold, Ask: int32(wanted)}
 		s.untold = nil
-		reply, err := s.call(ctx, func(ctx context.Context) (*wire.Reply, error) { return s.client.Step(ctx, request) })
+		reply, err := s.call(ctx, s.deadline, func(ctx context.Context) (*wire.Reply, error) { return s.client.Step(ctx, request) })
 		if err != nil {
 			return nil, err
 		}
@@ -99,8 +102,8 @@ func (s *search) Close() error {
 	return nil
 }
 
-// call makes one request under the deadline, and kills the child if anything goes wrong.
-func (s *search) call(ctx context.Context, request func(context.Context) (*wire.Reply, error)) (*wire.Reply, error) {
+// call makes one request under a deadline, and kills the child if anything goes wrong.
+func (s *search) call(ctx context.Context, deadline time.Duration, request func(context.Context) (*wire.Reply, error)) (*wire.Reply, error) {
 	if s.broken != nil {
 		return nil, s.broken
 	}
@@ -108,7 +111,7 @@ func (s *search) call(ctx context.Context, request func(context.Context) (*wire.
 	bounded, cancel := context.WithCancel(context.WithoutCancel(ctx))
 	defer cancel()
 	defer context.AfterFunc(ctx, cancel)()
-	defer time.AfterFunc(s.deadline, cancel).Stop()
+	defer time.AfterFunc(deadline, cancel).Stop()
 
 	reply, err := request(bounded)
 	switch fault := reply.GetFault(); {
@@ -123,7 +126,7 @@ func (s *search) call(ctx context.Context, request func(context.Context) (*wire.
 	case ctx.Err() != nil:
 		s.broken = ctx.Err()
 	case bounded.Err() != nil:
-		s.broken = fmt.Errorf("strategy %s did not answer within %v and was stopped", s.name, s.deadline)
+		s.broken = fmt.Errorf("strategy %s did not answer within %v and was stopped", s.name, deadline)
 	default:
 		s.broken = fmt.Errorf("strategy %s lost its process: %s", s.name, s.process.Died())
 	}

@@ -8,6 +8,7 @@ import (
 
 	"github.com/hashicorp/go-hclog"
 	"google.golang.org/grpc"
+	"google.golang.org/protobuf/types/known/emptypb"
 
 	"github.com/tunerd/tunerd/core"
 	"github.com/tunerd/tunerd/core/space"
@@ -33,11 +34,15 @@ type server struct {
 	guest *sandbox.Guest
 }
 
-func (s *server) Start(ctx context.Context, request *wire.Problem) (*wire.Reply, error) {
-	return &wire.Reply{Fault: faultOf(s.start(ctx, request))}, nil
+func (s *server) Start(ctx context.Context, _ *emptypb.Empty) (*wire.Reply, error) {
+	return &wire.Reply{Fault: faultOf(s.guest.Start(ctx))}, nil
 }
 
-func (s *server) start(ctx context.Context, request *wire.Problem) error {
+func (s *server) Load(ctx context.Context, request *wire.Problem) (*wire.Reply, error) {
+	return &wire.Reply{Fault: faultOf(s.load(ctx, request))}, nil
+}
+
+func (s *server) load(ctx context.Context, request *wire.Problem) error {
 	var definition space.Definition
 	if err := json.Unmarshal(request.Space, &definition); err != nil {
 		return err
@@ -53,7 +58,7 @@ func (s *server) start(ctx context.Context, request *wire.Problem) error {
 	for _, h := range request.Hints {
 		problem.Hints = append(problem.Hints, core.Hint{Point: h.Point, Source: int(h.Source), Failed: h.Failed, Loss: h.Loss})
 	}
-	s.guest, err = sandbox.Start(ctx, request.Module, problem, func(line string) { s.log.Info(line) })
+	s.guest, err = sandbox.Load(ctx, request.Module, problem, func(line string) { s.log.Info(line) })
 	return err
 }
 

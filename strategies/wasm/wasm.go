@@ -29,6 +29,8 @@ const (
 	strategyKey   = "search.strategy"
 	callDeadline  = 20 * time.Second
 	largestModule = 64 << 20
+	// loadDeadline is for compiling, which is slow on a busy machine through no fault of the guest.
+	loadDeadline = 5 * time.Minute
 )
 
 // module is a [core.Strategy].

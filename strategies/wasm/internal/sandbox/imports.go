@@ -4,7 +4,6 @@ import (
 	"context"
 	"math"
 
-	"github.com/tetratelabs/wazero"
 	"github.com/tetratelabs/wazero/api"
 
 	"github.com/tunerd/tunerd/core"
@@ -124,8 +123,8 @@ func propose(f frame) uint64 {
 	return 0
 }
 
-func (g *Guest) provideImports(ctx context.Context, runtime wazero.Runtime) error {
-	module := runtime.NewHostModuleBuilder("tunerd")
+func (g *Guest) provideImports(ctx context.Context) error {
+	module := g.runtime.NewHostModuleBuilder("tunerd")
 	for _, function := range imports {
 		call := func(_ context.Context, caller api.Module, stack []uint64) {
 			result := function.call(frame{g, function.name, caller.Memory(), stack})

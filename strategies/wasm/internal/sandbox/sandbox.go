@@ -19,11 +19,14 @@ import (
 	"github.com/tunerd/tunerd/strategies/native"
 )
 
-// Guest is a started module. It lives as long as its process.
+// Guest is a module with its problem. It lives as long as its process.
 type Guest struct {
 	problem   *native.Problem
 	hints     []core.Hint
 	output    *output
+	runtime   wazero.Runtime
+	compiled  wazero.CompiledModule
+	seed      uint64
 	ask, tell api.Function
 
 	told      strategy.Point // nil outside tunerd_tell
@@ -31,44 +34,44 @@ type Guest struct {
 	proposals []strategy.Point
 }
 
-// Start checks a module, instantiates it and starts its search.
-func Start(ctx context.Context, module []byte, problem core.Problem, log func(string)) (*Guest, error) {
-	g := &Guest{hints: problem.Hints, output: &output{log: log}}
+// Load compiles and checks a module, and runs none of its code.
+func Load(ctx context.Context, module []byte, problem core.Problem, log func(string)) (*Guest, error) {
+	g := &Guest{hints: problem.Hints, seed: problem.Seed, output: &output{log: log}}
 	var err error
 	if g.problem, err = native.NewProblem(problem, g.output.line); err != nil {
 		return nil, err
 	}
-	runtime, compiled, err := compile(ctx, module)
-	if err != nil {
+	if g.runtime, g.compiled, err = compile(ctx, module); err != nil {
 		return nil, err
 	}
-	wasi_snapshot_preview1.MustInstantiate(ctx, runtime)
-	if err := g.provideImports(ctx, runtime); err != nil {
+	wasi_snapshot_preview1.MustInstantiate(ctx, g.runtime)
+	if err := g.provideImports(ctx); err != nil {
 		return nil, err
 	}
-	if err := checkABI(runtime, compiled); err != nil {
-		return nil, err
-	}
+	return g, checkABI(g.runtime, g.compiled)
+}
 
+// Start instantiates the module and starts its search.
+func (g *Guest) Start(ctx context.Context) error {
 	// By default wazero's WASI has no files, sockets, arguments or environment, and
 	// its clocks only count calls.
 	var seed [32]byte
-	binary.LittleEndian.PutUint64(seed[:], problem.Seed)
+	binary.LittleEndian.PutUint64(seed[:], g.seed)
 	config := wazero.NewModuleConfig().WithName("").WithStartFunctions().
 		WithRandSource(rand.NewChaCha8(seed)).WithStdout(g.output).WithStderr(g.output)
-	instance, err := runtime.InstantiateModule(ctx, compiled, config)
+	instance, err := g.runtime.InstantiateModule(ctx, g.compiled, config)
 	if err != nil {
-		return nil, core.BadInput("", "cannot be instantiated: %s", firstLine(err))
+		return core.BadInput("", "cannot be instantiated: %s", firstLine(err))
 	}
 	g.ask, g.tell = instance.ExportedFunction(exportAsk), instance.ExportedFunction(exportTell)
 	for _, name := range []string{"_initialize", exportStart} {
 		if function := instance.ExportedFunction(name); function != nil {
 			if err := g.call(ctx, name, function); err != nil {
-				return nil, err
+				return err
 			}
 		}
 	}
-	return g, g.problem.CheckOptions()
+	return g.problem.CheckOptions()
 }
 
 // Ask returns up to n proposals, which may be invalid.

@@ -12,6 +12,7 @@ package wire
 import (
 	protoreflect "google.golang.org/protobuf/reflect/protoreflect"
 	protoimpl "google.golang.org/protobuf/runtime/protoimpl"
+	emptypb "google.golang.org/protobuf/types/known/emptypb"
 	reflect "reflect"
 	sync "sync"
 	unsafe "unsafe"
@@ -466,7 +467,7 @@ var File_strategies_wasm_internal_wire_wire_proto protoreflect.FileDescriptor
 
 const file_strategies_wasm_internal_wire_wire_proto_rawDesc = "" +
 	"\n" +
-	"(strategies/wasm/internal/wire/wire.proto\x12\vtunerd.wasm\"\xc9\x01\n" +
+	"(strategies/wasm/internal/wire/wire.proto\x12\vtunerd.wasm\x1a\x1bgoogle/protobuf/empty.proto\"\xc9\x01\n" +
 	"\aProblem\x12\x16\n" +
 	"\x06module\x18\x01 \x01(\fR\x06module\x12\x14\n" +
 	"\x05space\x18\x02 \x01(\fR\x05space\x12\x12\n" +
@@ -499,9 +500,10 @@ const file_strategies_wasm_internal_wire_wire_proto_rawDesc = "" +
 	"\x05cause\x18\x01 \x01(\tR\x05cause\x12 \n" +
 	"\tinput_key\x18\x02 \x01(\tH\x00R\binputKey\x88\x01\x01B\f\n" +
 	"\n" +
-	"_input_key2n\n" +
-	"\aSandbox\x121\n" +
-	"\x05Start\x12\x14.tunerd.wasm.Problem\x1a\x12.tunerd.wasm.Reply\x120\n" +
+	"_input_key2\xa2\x01\n" +
+	"\aSandbox\x120\n" +
+	"\x04Load\x12\x14.tunerd.wasm.Problem\x1a\x12.tunerd.wasm.Reply\x123\n" +
+	"\x05Start\x12\x16.google.protobuf.Empty\x1a\x12.tunerd.wasm.Reply\x120\n" +
 	"\x04Step\x12\x14.tunerd.wasm.Request\x1a\x12.tunerd.wasm.ReplyB8Z6github.com/tunerd/tunerd/strategies/wasm/internal/wireb\x06proto3"
 
 var (
@@ -518,25 +520,28 @@ func file_strategies_wasm_internal_wire_wire_proto_rawDescGZIP() []byte {
 
 var file_strategies_wasm_internal_wire_wire_proto_msgTypes = make([]protoimpl.MessageInfo, 7)
 var file_strategies_wasm_internal_wire_wire_proto_goTypes = []any{
-	(*Problem)(nil), // 0: tunerd.wasm.Problem
-	(*Hint)(nil),    // 1: tunerd.wasm.Hint
-	(*Request)(nil), // 2: tunerd.wasm.Request
-	(*Outcome)(nil), // 3: tunerd.wasm.Outcome
-	(*Reply)(nil),   // 4: tunerd.wasm.Reply
-	(*Point)(nil),   // 5: tunerd.wasm.Point
-	(*Fault)(nil),   // 6: tunerd.wasm.Fault
+	(*Problem)(nil),       // 0: tunerd.wasm.Problem
+	(*Hint)(nil),          // 1: tunerd.wasm.Hint
+	(*Request)(nil),       // 2: tunerd.wasm.Request
+	(*Outcome)(nil),       // 3: tunerd.wasm.Outcome
+	(*Reply)(nil),         // 4: tunerd.wasm.Reply
+	(*Point)(nil),         // 5: tunerd.wasm.Point
+	(*Fault)(nil),         // 6: tunerd.wasm.Fault
+	(*emptypb.Empty)(nil), // 7: google.protobuf.Empty
 }
 var file_strategies_wasm_internal_wire_wire_proto_depIdxs = []int32{
 	1, // 0: tunerd.wasm.Problem.hints:type_name -> tunerd.wasm.Hint
 	3, // 1: tunerd.wasm.Request.outcomes:type_name -> tunerd.wasm.Outcome
 	5, // 2: tunerd.wasm.Reply.points:type_name -> tunerd.wasm.Point
 	6, // 3: tunerd.wasm.Reply.fault:type_name -> tunerd.wasm.Fault
-	0, // 4: tunerd.wasm.Sandbox.Start:input_type -> tunerd.wasm.Problem
-	2, // 5: tunerd.wasm.Sandbox.Step:input_type -> tunerd.wasm.Request
-	4, // 6: tunerd.wasm.Sandbox.Start:output_type -> tunerd.wasm.Reply
-	4, // 7: tunerd.wasm.Sandbox.Step:output_type -> tunerd.wasm.Reply
-	6, // [6:8] is the sub-list for method output_type
-	4, // [4:6] is the sub-list for method input_type
+	0, // 4: tunerd.wasm.Sandbox.Load:input_type -> tunerd.wasm.Problem
+	7, // 5: tunerd.wasm.Sandbox.Start:input_type -> google.protobuf.Empty
+	2, // 6: tunerd.wasm.Sandbox.Step:input_type -> tunerd.wasm.Request
+	4, // 7: tunerd.wasm.Sandbox.Load:output_type -> tunerd.wasm.Reply
+	4, // 8: tunerd.wasm.Sandbox.Start:output_type -> tunerd.wasm.Reply
+	4, // 9: tunerd.wasm.Sandbox.Step:output_type -> tunerd.wasm.Reply
+	7, // [7:10] is the sub-list for method output_type
+	4, // [4:7] is the sub-list for method input_type
 	4, // [4:4] is the sub-list for extension type_name
 	4, // [4:4] is the sub-list for extension extendee
 	0, // [0:4] is the sub-list for field type_name

@@ -14,6 +14,7 @@ import (
 	grpc "google.golang.org/grpc"
 	codes "google.golang.org/grpc/codes"
 	status "google.golang.org/grpc/status"
+	emptypb "google.golang.org/protobuf/types/known/emptypb"
 )
 
 // This is a compile-time assertion to ensure that this generated file
@@ -22,6 +23,7 @@ import (
 const _ = grpc.SupportPackageIsVersion9
 
 const (
+	Sandbox_Load_FullMethodName  = "/tunerd.wasm.Sandbox/Load"
 	Sandbox_Start_FullMethodName = "/tunerd.wasm.Sandbox/Start"
 	Sandbox_Step_FullMethodName  = "/tunerd.wasm.Sandbox/Step"
 )
@@ -30,7 +32,9 @@ const (
 //
 // For semantics around ctx use and closing/ending streaming RPCs, please refer to https://pkg.go.dev/google.golang.org/grpc/?tab=doc#ClientConn.NewStream.
 type SandboxClient interface {
-	Start(ctx context.Context, in *Problem, opts ...grpc.CallOption) (*Reply, error)
+	// Load compiles and checks the module, and runs none of its code.
+	Load(ctx context.Context, in *Problem, opts ...grpc.CallOption) (*Reply, error)
+	Start(ctx context.Context, in *emptypb.Empty, opts ...grpc.CallOption) (*Reply, error)
 	// Step tells the outcomes, then asks for points.
 	Step(ctx context.Context, in *Request, opts ...grpc.CallOption) (*Reply, error)
 }
@@ -43,7 +47,17 @@ func NewSandboxClient(cc grpc.ClientConnInterface) SandboxClient {
 	return &sandboxClient{cc}
 }
 
-func (c *sandboxClient) Start(ctx context.Context, in *Problem, opts ...grpc.CallOption) (*Reply, error) {
+func (c *sandboxClient) Load(ctx context.Context, in *Problem, opts ...grpc.CallOption) (*Reply, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(Reply)
+	err := c.cc.Invoke(ctx, Sandbox_Load_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
+func (c *sandboxClient) Start(ctx context.Context, in *emptypb.Empty, opts ...grpc.CallOption) (*Reply, error) {
 	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
 	out := new(Reply)
 	err := c.cc.Invoke(ctx, Sandbox_Start_FullMethodName, in, out, cOpts...)
@@ -67,7 +81,9 @@ func (c *sandboxClient) Step(ctx context.Context, in *Request, opts ...grpc.Call
 // All implementations must embed UnimplementedSandboxServer
 // for forward compatibility.
 type SandboxServer interface {
-	Start(context.Context, *Problem) (*Reply, error)
+	// Load compiles and checks the module, and runs none of its code.
+	Load(context.Context, *Problem) (*Reply, error)
+	Start(context.Context, *emptypb.Empty) (*Reply, error)
 	// Step tells the outcomes, then asks for points.
 	Step(context.Context, *Request) (*Reply, error)
 	mustEmbedUnimplementedSandboxServer()
@@ -80,7 +96,10 @@ type SandboxServer interface {
 // pointer dereference when methods are called.
 type UnimplementedSandboxServer struct{}
 
-func (UnimplementedSandboxServer) Start(context.Context, *Problem) (*Reply, error) {
+func (UnimplementedSandboxServer) Load(context.Context, *Problem) (*Reply, error) {
+	return nil, status.Error(codes.Unimplemented, "method Load not implemented")
+}
+func (UnimplementedSandboxServer) Start(context.Context, *emptypb.Empty) (*Reply, error) {
 	return nil, status.Error(codes.Unimplemented, "method Start not implemented")
 }
 func (UnimplementedSandboxServer) Step(context.Context, *Request) (*Reply, error) {
@@ -107,8 +126,26 @@ func RegisterSandboxServer(s grpc.ServiceRegistrar, srv SandboxServer) {
 	s.RegisterService(&Sandbox_ServiceDesc, srv)
 }
 
-func _Sandbox_Start_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+func _Sandbox_Load_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
 	in := new(Problem)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(SandboxServer).Load(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: Sandbox_Load_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(SandboxServer).Load(ctx, req.(*Problem))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
+func _Sandbox_Start_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(emptypb.Empty)
 	if err := dec(in); err != nil {
 		return nil, err
 	}
@@ -120,7 +157,7 @@ func _Sandbox_Start_Handler(srv interface{}, ctx context.Context, dec func(inter
 		FullMethod: Sandbox_Start_FullMethodName,
 	}
 	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
-		return srv.(SandboxServer).Start(ctx, req.(*Problem))
+		return srv.(SandboxServer).Start(ctx, req.(*emptypb.Empty))
 	}
 	return interceptor(ctx, in, info, handler)
 }
@@ -150,6 +187,10 @@ var Sandbox_ServiceDesc = grpc.ServiceDesc{
 	ServiceName: "tunerd.wasm.Sandbox",
 	HandlerType: (*SandboxServer)(nil),
 	Methods: []grpc.MethodDesc{
+		{
+			MethodName: "Load",
+			Handler:    _Sandbox_Load_Handler,
+		},
 		{
 			MethodName: "Start",
 			Handler:    _Sandbox_Start_Handler,
