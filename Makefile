@@ -1,7 +1,48 @@
-.PHONY: generate
+GO_BUILD_FLAGS := -trimpath -ldflags='-s -w'
+BUNDLE := dist/tunerd-gpu
+PYTHON_SOURCES = $(shell git ls-files '*.py')
 
-# Regenerates the gRPC code. Needs protoc.
+.PHONY: build test lint bench cuda gpu-bundle generate clean
+
+build:
+	CGO_ENABLED=0 go build $(GO_BUILD_FLAGS) -o bin/tunerd ./cmd/tunerd
+
+# Tests skip where a tool is missing. CI passes TEST_FLAGS='-race -v'.
+test:
+	go test $(TEST_FLAGS) -timeout 15m ./...
+
+# Needs golangci-lint, ruff and mypy.
+lint:
+	go vet ./...
+	GOOS=darwin GOARCH=arm64 CGO_ENABLED=0 go build ./...
+	golangci-lint run
+	ruff check $(PYTHON_SOURCES)
+	ruff format --check $(PYTHON_SOURCES)
+	mypy --strict --ignore-missing-imports $(PYTHON_SOURCES)
+
+# The figures of docs/performance.md. BENCH picks some by a regular expression.
+bench: build
+	go test -p 1 -run '^$$' -bench '$(or $(BENCH),.)' -timeout 1h ./bench ./core/space ./strategies/wasm
+
+# The CUDA executor on gorgonia.org/cu. Needs cgo and a toolkit in CUDA_HOME.
+cuda:
+	cmd/tunerd-cuda-cu/build.sh bin/tunerd-cuda-cu
+
+# All that a machine with CUDA and Python needs to check tunerd on its GPU.
+gpu-bundle: build cuda
+	rm -rf $(BUNDLE) && mkdir -p $(BUNDLE)
+	CGO_ENABLED=0 go test -c $(GO_BUILD_FLAGS) -o $(BUNDLE)/cuda-suite.test ./backends/cuda/suite
+	cp bin/tunerd bin/tunerd-cuda-cu bench/gpu/*.* $(BUNDLE)
+	strip $(BUNDLE)/tunerd-cuda-cu
+	git ls-files examples | tar -cf - -T - | tar -xf - -C $(BUNDLE)
+	tar -czf $(BUNDLE).tar.gz -C dist tunerd-gpu
+
+# Regenerates the gRPC code, which needs protoc, and the strategies' modules.
 generate:
 	go -C tools build -o ../.tools/ tool
 	PATH="$(CURDIR)/.tools:$$PATH" protoc --go_out=paths=source_relative:. --go-grpc_out=paths=source_relative:. \
 		$$(git ls-files -co --exclude-standard '*.proto')
+	go generate ./strategies/...
+
+clean:
+	rm -rf bin dist .tools

@@ -5,7 +5,6 @@ import (
 	"hash/fnv"
 	"math"
 	"math/bits"
-	"runtime"
 	"sync"
 )
 
@@ -84,12 +83,14 @@ func mix(x uint64) uint64 {
 	return x ^ x>>31
 }
 
-// inParallel shares the range [0, n) among the cores, if it is long enough to pay.
+// pieceLength is how many elements are worth a goroutine.
+const pieceLength = 1 << 16
+
+// inParallel works on each piece of the range [0, n), which is a chunk at most.
 func inParallel(n int64, work func(from, to int64)) {
-	share := max(1<<16, n/int64(runtime.GOMAXPROCS(0))+1)
 	var workers sync.WaitGroup
-	for from := int64(0); from < n; from += share {
-		workers.Go(func() { work(from, min(n, from+share)) })
+	for from := int64(0); from < n; from += pieceLength {
+		workers.Go(func() { work(from, min(n, from+pieceLength)) })
 	}
 	workers.Wait()
 }

@@ -52,49 +52,80 @@ func (b *bench) scan(e elements, from int64, visit func(offset int64, raw []byte
 }
 
 func (b *bench) survey(e elements, reduce string) (survey, error) {
-	var s survey
-	var values [blockLength]float64
-	var sizes []float64
-	width, reducer, started := e.typ.Size(), reducers[reduce], false
-	poison := bytes.Repeat([]byte{e.typ.poison()}, width)
-	// One byte's worth of poison is also a value that kernels do write.
-	recognizable := width > 1
 	// A prime stride does not fall in step with the rows of a matrix.
-	stride, untilSample := int64(1), int64(0)
+	stride := int64(1)
 	for _, prime := range []int64{13, 251, 4093, 65521} {
 		if e.count/prime >= 1024 {
 			stride = prime
 		}
 	}
+	total, width := tally{reducer: reducers[reduce]}, int64(e.typ.Size())
 	err := b.scan(e, 0, func(_ int64, raw []byte) error {
-		for block := range slices.Chunk(raw, blockLength*width) {
-			e.typ.toFloats(values[:len(block)/width], block)
-			for i, x := range values[:len(block)/width] {
-				if block[i*width] == poison[0] && recognizable && bytes.HasPrefix(block[i*width:], poison) {
-					s.unwritten++
-					continue
-				}
-				if reducer != nil {
-					if s.mass += math.Abs(x); started {
-						s.reduced = reducer(s.reduced, x)
-					} else {
-						s.reduced, started = x, true
-					}
-				}
-				if math.IsNaN(x) {
-					s.nans++
-				} else if x != 0 {
-					s.nonzero++
-					if untilSample--; untilSample < 0 && !math.IsInf(x, 0) {
-						sizes, untilSample = append(sizes, math.Abs(x)), stride-1
-					}
-				}
-			}
+		parts := make([]tally, (int64(len(raw))/width+pieceLength-1)/pieceLength)
+		inParallel(int64(len(raw))/width, func(from, to int64) {
+			part := tally{reducer: total.reducer}
+			part.count(e.typ, raw[from*width:to*width], stride)
+			parts[from/pieceLength] = part
+		})
+		for _, part := range parts {
+			total.merge(part)
 		}
 		return nil
 	})
-	if slices.Sort(sizes); len(sizes) > 0 {
-		s.typical = sizes[(len(sizes)-1)/2]
+	if len(total.sizes) > 0 {
+		slices.Sort(total.sizes)
+		total.typical = total.sizes[(len(total.sizes)-1)/2]
 	}
-	return s, err
+	return total.survey, err
+}
+
+// tally is a survey in progress.
+type tally struct {
+	survey
+	reducer func(a, b float64) float64
+	started bool
+	// sizes samples the finite values that are not zero.
+	sizes []float64
+}
+
+func (t *tally) count(typ Type, raw []byte, stride int64) {
+	var values [blockLength]float64
+	var untilSample int64
+	width := typ.Size()
+	poison := bytes.Repeat([]byte{typ.poison()}, width)
+	for block := range slices.Chunk(raw, blockLength*width) {
+		typ.toFloats(values[:len(block)/width], block)
+		for i, x := range values[:len(block)/width] {
+			// A single byte of poison is also a value that kernels do write.
+			if block[(i+1)*width-1] == poison[0] && width > 1 && bytes.HasPrefix(block[i*width:], poison) {
+				t.unwritten++
+				continue
+			}
+			if t.reducer != nil {
+				t.fold(x, math.Abs(x))
+			}
+			if math.IsNaN(x) {
+				t.nans++
+			} else if x != 0 {
+				t.nonzero++
+				if untilSample--; untilSample < 0 && !math.IsInf(x, 0) {
+					t.sizes, untilSample = append(t.sizes, math.Abs(x)), stride-1
+				}
+			}
+		}
+	}
+}
+
+func (t *tally) fold(value, mass float64) {
+	if t.started {
+		value = t.reducer(t.reduced, value)
+	}
+	t.reduced, t.mass, t.started = value, t.mass+mass, true
+}
+
+func (t *tally) merge(part tally) {
+	t.unwritten, t.nans, t.nonzero = t.unwritten+part.unwritten, t.nans+part.nans, t.nonzero+part.nonzero
+	if t.sizes = append(t.sizes, part.sizes...); part.started {
+		t.fold(part.reduced, part.mass)
+	}
 }

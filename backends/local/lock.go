@@ -9,9 +9,11 @@ import (
 	"net/url"
 	"os"
 	"path/filepath"
+	"sync"
 	"time"
 
 	"github.com/gofrs/flock"
+	"golang.org/x/sync/semaphore"
 
 	"github.com/tunerd/tunerd/core"
 )
@@ -19,51 +21,55 @@ import (
 // hostID names the lock of this machine's CPU.
 const hostID = "host"
 
-const (
-	retryEvery = time.Millisecond
-	// noticeAfter keeps a brush with one of our own builds from counting as a wait.
-	noticeAfter = 5 * time.Millisecond
-)
+const retryEvery = time.Millisecond
 
-type lockMode func(*flock.Flock, context.Context, time.Duration) (bool, error)
+type lockMode func(*flock.Flock) (bool, error)
 
 var (
-	shared    lockMode = (*flock.Flock).TryRLockContext
-	exclusive lockMode = (*flock.Flock).TryLockContext
+	shared    lockMode = (*flock.Flock).TryRLock
+	exclusive lockMode = (*flock.Flock).TryLock
 )
+
+// queues holds a semaphore for each device, so that this process's own requests
+// never meet at a gate and take each other for strangers.
+var queues sync.Map
 
 // lock takes a device's lock among all tunerd processes of the machine. A waiter
 // holds a gate meanwhile, so that a busy process cannot keep others out for ever.
 func lock(ctx context.Context, id string, mode lockMode, waiting core.Waiter) (unlock func(), err error) {
-	if waiting != nil {
-		over := make(chan func(), 1)
-		notice := time.AfterFunc(noticeAfter, func() { over <- waiting() })
-		defer func() {
-			if !notice.Stop() {
-				(<-over)()
-			}
-		}()
+	stored, _ := queues.LoadOrStore(id, semaphore.NewWeighted(1))
+	queue := stored.(*semaphore.Weighted)
+	if err := queue.Acquire(ctx, 1); err != nil {
+		return nil, err
 	}
-	leaveGate, err := acquire(ctx, id+".gate", exclusive)
+	defer queue.Release(1)
+	leaveGate, err := acquire(ctx, id+".gate", exclusive, waiting)
 	if err != nil {
 		return nil, err
 	}
 	defer leaveGate()
-	return acquire(ctx, id+".lock", mode)
+	return acquire(ctx, id+".lock", mode, waiting)
 }
 
-func acquire(ctx context.Context, name string, mode lockMode) (release func(), err error) {
+func acquire(ctx context.Context, name string, try lockMode, waiting core.Waiter) (release func(), err error) {
 	// Not TMPDIR, which differs between the users who share a device.
 	path := filepath.Join(cmp.Or(os.Getenv("TUNERD_LOCK_DIR"), "/tmp"), "tunerd-"+url.PathEscape(name))
 	// Linux refuses O_CREAT on another user's file in /tmp.
 	file := flock.New(path, flock.SetFlag(os.O_RDONLY))
-	_, err = mode(file, ctx, retryEvery)
+	locked, err := try(file)
 	if errors.Is(err, fs.ErrNotExist) {
 		if err = createForAll(path); err == nil {
-			_, err = mode(file, ctx, retryEvery)
+			locked, err = try(file)
 		}
 	}
-	if err != nil {
+	if !locked && err == nil && waiting != nil {
+		defer waiting()()
+	}
+	for !locked && err == nil && ctx.Err() == nil {
+		time.Sleep(retryEvery)
+		locked, err = try(file)
+	}
+	if !locked {
 		return nil, cmp.Or(ctx.Err(), fmt.Errorf("locking the device (TUNERD_LOCK_DIR sets the folder): %w", err))
 	}
 	return func() { _ = file.Close() }, nil
