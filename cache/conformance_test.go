@@ -105,6 +105,27 @@ var conformance = map[string]func(t *testing.T, c core.Cache){
 			t.Errorf("another key gave %+v", other)
 		}
 	},
+	"related trials are a family's other scopes": func(t *testing.T, c core.Cache) {
+		save := func(info core.RunInfo, trials ...core.Trial) {
+			run := must(c.Open(ctx, info)).ID
+			for _, saved := range trials {
+				check(c.Save(ctx, run, saved))
+			}
+		}
+		save(info("too old", "oldest"), trial(1, 1))
+		save(info("a", "twice"), trial(1, 1), failedTrial(2))
+		save(info("b", "long"), trial(1, 1), trial(2, 2), trial(3, 3), trial(4, 4))
+		save(info("c", "twice"), trial(1, 5))
+		save(info("d", "own"), trial(1, 1))
+		save(info("e", "empty"))
+		save(core.RunInfo{Key: "f", Scope: "foreign", Family: "other"}, trial(1, 1))
+		verdict := func(i int, value float64) core.Verdict { return core.Verdict{Config: config(i), Value: &value} }
+		name, device := info("", "").Name, info("", "").Device
+		same(t, must(c.Related(ctx, core.RelatedQuery{Family: "matmul", NotScope: "own", MostScopes: 2, MostTrials: 6})), []core.Related{
+			{Name: name, Device: device, Trials: []core.Verdict{verdict(1, 5), {Config: config(2)}}},
+			{Name: name, Device: device, Trials: []core.Verdict{verdict(1, 1), verdict(2, 2), verdict(3, 3)}},
+		})
+	},
 	"trials keep their first place": func(t *testing.T, c core.Cache) {
 		run := must(c.Open(ctx, info("a", "s"))).ID
 		for _, saved := range []core.Trial{trial(9, 1), trial(2, 2), failedTrial(5), trial(9, 3), failedTrial(2)} {

@@ -21,9 +21,31 @@ type Cache interface {
 	// Find returns the trial of config that was saved last, by any run of the
 	// scope, or nil.
 	Find(ctx context.Context, scope string, config space.Config) (*Trial, error)
+	// Related returns the trials of a family's other scopes, the newest scope first.
+	Related(ctx context.Context, query RelatedQuery) ([]Related, error)
 	// Finish stores a run's result, replacing any earlier one. The result's trials
 	// were given to Save, and are not stored again.
 	Finish(ctx context.Context, run int64, result Result) error
+}
+
+// RelatedQuery selects the trials that may serve as hints.
+type RelatedQuery struct {
+	Family, NotScope string
+	// MostTrials is shared evenly among the scopes. Each gives its oldest.
+	MostScopes, MostTrials int
+}
+
+// Related is one scope's trials, under the name and device of its newest run.
+type Related struct {
+	Name, Device string
+	Trials       []Verdict
+}
+
+// Verdict is the gist of a trial.
+type Verdict struct {
+	Config space.Config
+	// Value is nil after a failure.
+	Value *float64
 }
 
 // RunInfo identifies a job to a cache.
@@ -32,7 +54,7 @@ type RunInfo struct {
 	Key string `json:"key"`
 	// Scope covers everything that decides one trial's result.
 	Scope string `json:"scope"`
-	// Family is the same for one kernel across devices, sizes and versions.
+	// Family is the same for one kernel and objective across devices, sizes and versions.
 	Family   string `json:"family"`
 	Name     string `json:"name"`
 	Executor string `json:"executor"`

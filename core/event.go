@@ -12,6 +12,7 @@ type JobStarted struct {
 	Builds  int
 	// Resumed counts the trials taken over from an earlier attempt at the job.
 	Resumed int
+	Hints   []HintSource
 }
 
 // StageStarted opens a stage of the search.

@@ -39,12 +39,17 @@ type Job struct {
 	Builds int
 	// NoDefault skips the default configuration, for targets that have none.
 	NoDefault bool
-	// ChargeCached moves the job's clock on by what each cached trial once cost, so
-	// that strategies which share a cache compare fairly.
+	// NoHints starts the search cold, whatever the cache holds of the family.
+	NoHints bool
+	// ChargeCached moves the job's clock on by what each cached trial once cost, and
+	// gives no hints, so that strategies which share a cache compare fairly.
 	ChargeCached bool
 	// VirtualClock makes time pass only by the costs that the executor reports, so
 	// that a seed reproduces a run exactly.
 	VirtualClock bool
+	// Repeatable reuses no single trial and resumes nothing, since either would change
+	// the course of the run. Trials are still stored, and a finished job still answers.
+	Repeatable bool
 	// Observe receives events, one at a time. It may be nil.
 	Observe func(Event)
 }

@@ -9,7 +9,7 @@ import (
 
 // runInfo derives a job's cache keys, for a device that stands for all of its own.
 func (j *Job) runInfo(device Device) (RunInfo, error) {
-	info := RunInfo{Family: j.Family, Name: j.Name, Executor: j.Description.Name, Device: device.Label}
+	info := RunInfo{Family: j.family(), Name: j.Name, Executor: j.Description.Name, Device: device.Label}
 	// Identical devices share results.
 	device.ID, device.Busy = "", false
 	setup, setupErr := json.Marshal(map[string]any{
@@ -25,7 +25,12 @@ func (j *Job) runInfo(device Device) (RunInfo, error) {
 	for _, s := range j.Stages {
 		stages = append(stages, []any{s.Strategy.Identity(), string(s.Options), s.Seed, s.MaxTrials, s.TimeLimit})
 	}
-	search, searchErr := json.Marshal([]any{info.Scope, j.Space.Definition(), j.Objective, weights, stages, j.NoDefault, j.ChargeCached})
+	// The modelled time of a repeatable job follows the number of builds.
+	var builds int
+	if j.Repeatable {
+		builds = j.Builds
+	}
+	search, searchErr := json.Marshal([]any{info.Scope, j.Space.Definition(), j.Objective, weights, stages, j.NoDefault, j.ChargeCached, j.NoHints, builds})
 	info.Key = digest(search)
 	return info, errors.Join(setupErr, searchErr)
 }

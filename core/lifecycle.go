@@ -25,7 +25,7 @@ func (s *scheduler) admit(point space.Point, stage int, record *Trial) *trial {
 // admitNew admits a point to the current stage, with what the cache knows of it.
 func (s *scheduler) admitNew(point space.Point) *trial {
 	var record *Trial
-	if s.job.Cache != nil {
+	if s.job.Cache != nil && !s.job.Repeatable {
 		var err error
 		record, err = s.job.Cache.Find(context.WithoutCancel(s.ctx), s.run.Scope, s.job.Space.Config(point))
 		if s.fail(err); record != nil && !s.reusable(record) {

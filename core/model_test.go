@@ -95,8 +95,9 @@ func (m *model) Measure(_ context.Context, r core.MeasureRequest) (all core.Meas
 
 // scripted is a strategy that proposes what a function says, and notes what it is told.
 type scripted struct {
-	next func(asked int) []space.Point
-	told []core.Outcome
+	next    func(asked int) []space.Point
+	told    []core.Outcome
+	problem core.Problem
 }
 
 // inOrder proposes x = 0, 1, 2 and so on, below n.
@@ -110,10 +111,14 @@ func inOrder(n int64) *scripted {
 	}}
 }
 
-func (s *scripted) Identity() string                                         { return "scripted" }
-func (s *scripted) Start(context.Context, core.Problem) (core.Search, error) { return s, nil }
-func (s *scripted) Ask(_ context.Context, n int) ([]space.Point, error)      { return s.next(n), nil }
-func (s *scripted) Close() error                                             { return nil }
+func (s *scripted) Identity() string                                    { return "scripted" }
+func (s *scripted) Ask(_ context.Context, n int) ([]space.Point, error) { return s.next(n), nil }
+func (s *scripted) Close() error                                        { return nil }
+
+func (s *scripted) Start(_ context.Context, problem core.Problem) (core.Search, error) {
+	s.problem = problem
+	return s, nil
+}
 
 func (s *scripted) Tell(_ context.Context, outcomes []core.Outcome) error {
 	s.told = append(s.told, outcomes...)

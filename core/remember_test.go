@@ -138,6 +138,52 @@ func TestAnInterruptedJobResumesWhereItStopped(t *testing.T) {
 	}
 }
 
+func TestTrialsOfARelatedJobAreOnlyHints(t *testing.T) {
+	run := remembering(t)
+	on := func(label string, change func(*core.Job)) (core.Result, []core.Hint) {
+		strategy := inOrder(2)
+		result, _ := run(func(j *core.Job, m *model) {
+			j.Family, j.Description.Devices[0].Label, m.buildFail = "kernel", label, failing(core.StatusBuildFailed, 4)
+			if change != nil {
+				j.Stages[0].Strategy = strategy
+				change(j)
+			}
+		})
+		return result, strategy.problem.Hints
+	}
+	on("first", nil)
+	for name, change := range map[string]func(*core.Job){
+		"switched off":      func(j *core.Job) { j.NoHints = true },
+		"a comparison":      func(j *core.Job) { j.ChargeCached = true },
+		"another objective": func(j *core.Job) { j.Objective.Maximize = true },
+		"another kernel":    func(j *core.Job) { j.Family = "other" },
+	} {
+		if _, hints := on("second", change); hints != nil {
+			t.Errorf("%s: got %v", name, hints)
+		}
+	}
+	// The new version has one more parameter, and fewer values of x.
+	result, hints := on("second", func(j *core.Job) {
+		definition := j.Space.Definition()
+		definition.Params[0].Range = &space.Range{Min: expr.Int(0), Max: expr.Int(5)}
+		definition.Params = append(definition.Params, space.Param{Name: "y", Values: []expr.Value{expr.Int(7), expr.Int(8)}})
+		j.Space, _ = space.New(definition)
+		j.Stages[0].Strategy.(*scripted).next = func(int) []space.Point { return nil }
+	})
+	if len(hints) != 6 || !hints[4].Failed || hints[3].Loss != 25 || len(result.Trials) != 1 || result.Hints[0] != (core.HintSource{Device: "first", Trials: 6}) {
+		t.Errorf("got %v from %v, and %d trials", hints, result.Hints, len(result.Trials))
+	}
+}
+
+func TestARepeatableJobIgnoresSingleTrials(t *testing.T) {
+	run := remembering(t)
+	first, _ := run(nil)
+	second, _ := run(func(j *core.Job, _ *model) { j.Repeatable = true })
+	if cachedCount(second) != 0 || second.Spent.TotalS != first.Spent.TotalS {
+		t.Errorf("got %+v", second)
+	}
+}
+
 func TestAComparisonIsChargedForCachedTrials(t *testing.T) {
 	run := remembering(t)
 	limited := func(j *core.Job, _ *model) { j.Builds, j.ChargeCached, j.Stages[0].TimeLimit = 1, true, 5*time.Second }

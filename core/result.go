@@ -30,6 +30,8 @@ type Result struct {
 	// Unsettled is set when some failures were transient. Running the same job again
 	// tries those configurations once more, before the cache answers for it.
 	Unsettled bool `json:"unsettled,omitempty"`
+	// Hints lists the related jobs that started the search warm.
+	Hints []HintSource `json:"hints,omitempty"`
 	// Notes holds anything else that a user should know, as sentences.
 	Notes []string `json:"notes,omitempty"`
 	Spent Spent    `json:"spent"`

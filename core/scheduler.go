@@ -47,6 +47,7 @@ type scheduler struct {
 	devices  []*device
 	turns
 	search *stageSearch
+	hints  []Hint
 	defaults
 	groups map[string]*group
 	// wantedGroups wait for their reference to be built.

@@ -89,7 +89,7 @@ func (s *scheduler) ask(n int) {
 		return
 	}
 	ctx, news := s.ctx, q.untold
-	problem := Problem{Space: s.job.Space, Seed: q.Seed, Options: q.Options, MaxTrials: q.MaxTrials, Parallel: s.window()}
+	problem := Problem{Space: s.job.Space, Seed: q.Seed, Options: q.Options, MaxTrials: q.MaxTrials, Parallel: s.window(), Hints: s.hints}
 	q.asking, q.untold = true, nil
 	s.loop.start(func() (time.Duration, func()) {
 		start := time.Now()

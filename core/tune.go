@@ -65,6 +65,9 @@ func (s *scheduler) open(ctx context.Context) error {
 	if err == nil {
 		s.run, err = s.job.Cache.Open(ctx, info)
 	}
+	if s.job.Repeatable && s.run.Result == nil {
+		s.run.Trials = nil
+	}
 	return err
 }
 
@@ -78,7 +81,10 @@ func (s *scheduler) answerFromCache(ctx context.Context) (Result, error) {
 }
 
 func (s *scheduler) searchAndDecide(ctx context.Context) error {
-	started := JobStarted{Name: s.job.Name, Builds: s.job.Builds, Resumed: len(s.run.Trials)}
+	if err := s.gatherHints(ctx); err != nil {
+		return err
+	}
+	started := JobStarted{Name: s.job.Name, Builds: s.job.Builds, Resumed: len(s.run.Trials), Hints: s.result.Hints}
 	for _, d := range s.devices {
 		started.Devices = append(started.Devices, d.Device)
 	}

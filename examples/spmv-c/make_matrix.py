@@ -30,7 +30,9 @@ def write_product(folder: Path, rows: int, per_row: int, vectors: int, seed: int
     column_pool = array("i", rng.choices(range(rows), k=POOL_SIZE))
     value_pool = array("f", (rng.random() for _ in range(POOL_SIZE)))
     products = [
-        array("d", (value * x[column * vectors + vector] for value, column in zip(value_pool, column_pool)))
+        array(
+            "d", (value * x[column * vectors + vector] for value, column in zip(value_pool, column_pool, strict=True))
+        )
         for vector in range(vectors)
     ]
 
