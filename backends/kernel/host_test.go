@@ -186,3 +186,18 @@ func TestBadArgumentsAreRefusedBeforeAnyWork(t *testing.T) {
 		tune(t, files{"k.c": "", "tune.toml": pipelineOf("k.c", 2, `{ name = "a", `+arg+" }", "")}).stops(2, "tune.toml:7: .*"+want)
 	}
 }
+
+func TestAKernelMayPrintWithoutEndingALine(t *testing.T) {
+	o := tune(t, files{
+		"k.c": `#include <stdio.h>
+#include <stdlib.h>
+void f(float *out, float *in) {
+  for (int i = 0; i < 20000; i++) printf("%f ", in[i % 1000]);
+  if (m == 1) puts("bad tile"), exit(1);
+` + copyLoop + "}",
+		"tune.toml": pipelineOf("k.c", 2, outAndIn, "[measure]\ntimeout = '10s'"),
+	}).trials("ok", "run_failed")
+	if log := o.Trials[1].Failure.Log; !strings.HasSuffix(log, "bad tile") {
+		t.Errorf("the log ends with %q", log[max(0, len(log)-40):])
+	}
+}
