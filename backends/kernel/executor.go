@@ -15,7 +15,7 @@ import (
 
 // revision is part of every cache key. Raise it with any change to the harness or
 // a backend that could change a stored trial's time or verdict.
-const revision = "1"
+const revision = "2"
 
 // Serve is the main function of a kernel executor's plugin. The host backend runs
 // references written in C, C++ or Fortran.

@@ -142,13 +142,23 @@ func (b *bench) record(t *truth, p *project, on *bench, reference core.Candidate
 	return k, nil
 }
 
-func (t *truth) changesNothing() bool {
-	for _, o := range t.outputs {
-		if o.unwritten < o.count {
-			return false
+// vacuous is said of a reference that a kernel could match by doing nothing.
+const vacuous = "changes none of its arguments by more than the tolerance (rtol under [verify]), or leaves them all NaN"
+
+// passesIdle reports whether k's arrays, as they are before a run, agree with the truth.
+func (b *bench) passesIdle(k *loaded, t *truth) (bool, error) {
+	for i, want := range t.outputs {
+		if want.unwritten == want.count {
+			continue
+		}
+		if err := k.arrays[i].restore(); err != nil {
+			return false, err
+		}
+		if failure, err := b.compare(k.arrays[i], want, k.project.spec.Verify); failure != nil || err != nil {
+			return false, err
 		}
 	}
-	return true
+	return true, nil
 }
 
 func (b *bench) fromFunction(t *truth, p *project, request core.MeasureRequest) error {
@@ -164,13 +174,15 @@ func (b *bench) fromFunction(t *truth, p *project, request core.MeasureRequest) 
 		on.tidy(b.seed)
 		defer on.clear()
 	}
-	if _, err := b.record(t, p, on, *request.Reference, max(request.Timeout, referenceTimeout)); err != nil {
+	k, err := b.record(t, p, on, *request.Reference, max(request.Timeout, referenceTimeout))
+	if err != nil {
 		return err
 	}
-	if t.changesNothing() {
-		return fmt.Errorf("the reference function %s changes none of its arguments, so there is nothing to compare", p.spec.Reference.Name)
+	idle, err := on.passesIdle(k, t)
+	if idle {
+		return fmt.Errorf("the reference function %s %s, so a kernel that does nothing would match it", p.spec.Reference.Name, vacuous)
 	}
-	return nil
+	return err
 }
 
 // fromDefault takes a configuration's output as the truth, if it could tell a right
@@ -184,8 +196,10 @@ func (b *bench) fromDefault(t *truth, p *project, request core.MeasureRequest) e
 		return fmt.Errorf("the default configuration (%s) cannot serve as the reference: %s. Mend the kernel or its arguments, "+
 			"or give [kernel] a reference or an argument an expect file", request.Reference.Config, fmt.Sprintf(format, args...))
 	}
-	if t.changesNothing() {
-		return unfit("it changes none of its arguments, or leaves them all NaN")
+	if idle, err := b.passesIdle(k, t); err != nil {
+		return err
+	} else if idle {
+		return unfit("it %s", vacuous)
 	}
 	allZero := true
 	for i := range k.arrays {

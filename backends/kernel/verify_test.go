@@ -118,3 +118,17 @@ name = "f"
 args = [{ name = "out", type = "${real}", size = 100, access = "write" }, { name = "in", type = "${real}", size = 100 }]`,
 	}).trials("ok", "ok")
 }
+
+func TestAReferenceThatIdlenessMatchesStopsTheJob(t *testing.T) {
+	const smallStep = "void f(float *x) { if (m == 0) for (int i = 0; i < 1000; i++) x[i] += 1e-5f; }"
+	const inPlace = `{ name = "x", type = "float32", size = 1000 }`
+	for _, c := range []struct{ source, args, rest string }{
+		{smallStep, inPlace, ""},
+		{smallStep, inPlace, "reference = { source = 'k.c', name = 'f' }"},
+		{"void f(float *x) {}", inPlace, "[verify]\nreduce = { x = 'sum' }"},
+		{"void f(unsigned char *x) {}", `{ name = "x", type = "uint8", size = 1000, access = "write" }`, ""},
+	} {
+		tune(t, files{"k.c": c.source, "tune.toml": pipelineOf("k.c", 2, c.args, c.rest)}).stops(1, "changes none .* tolerance")
+	}
+	tune(t, files{"k.c": smallStep, "tune.toml": pipelineOf("k.c", 2, inPlace, "[verify]\nrtol = 1e-6")}).trials("ok", "wrong_result")
+}
