@@ -102,7 +102,7 @@ func (p *project) unit(in *scope, spec *Spec, launch Launch, args []arg) (Unit, 
 		Source:   assemble(language, in.macros(spec, launch, p.usesGrid), files),
 		Name:     in.function("kernel.name", spec.Name),
 		Flags:    in.flags(spec.Flags),
-		Include:  p.spec.searchPath(),
+		Include:  append(p.spec.searchPath(), "."),
 		Dir:      p.dir, Compiler: spec.Compiler, Host: spec.Entry == EntryHost, ReturnsTime: spec.ReturnsTime,
 		Params: params(args), Launch: launch,
 	}

@@ -201,3 +201,12 @@ void f(float *out, float *in) {
 		t.Errorf("the log ends with %q", log[max(0, len(log)-40):])
 	}
 }
+
+func TestEachSourceFindsItsOwnHeadersFirst(t *testing.T) {
+	tune(t, files{
+		"config.h": "#error another program's\n", "src/config.h": "#define IN_SRC\n", "ref/config.h": "#define IN_REF\n",
+		"src/k.c":   "#include \"config.h\"\nIN_SRC void f(float *out, float *in) {" + copyLoop + "}",
+		"ref/r.c":   "\uFEFF# include \"config.h\"\r\nIN_REF void g(float *out, float *in) {" + copyLoop + "}",
+		"tune.toml": pipelineOf("src/k.c", 2, outAndIn, "reference = { source = 'ref/r.c', name = 'g' }"),
+	}).trials("ok", "ok")
+}

@@ -6,7 +6,9 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
+	"strings"
 
 	"github.com/tunerd/tunerd/core"
 	"github.com/tunerd/tunerd/core/space"
@@ -97,9 +99,23 @@ func (p *project) read(paths []string) ([]sourceFile, error) {
 		if err != nil {
 			return nil, err
 		}
-		files = append(files, sourceFile{path, string(text)})
+		files = append(files, sourceFile{path, p.anchorIncludes(filepath.Dir(path), string(text))})
 	}
 	return files, nil
+}
+
+var quotedInclude = regexp.MustCompile(`(?m)^(\x{FEFF}?[ \t]*#[ \t]*include[ \t]*")([^"\n]+)"`)
+
+// anchorIncludes has a source find the headers in its own folder first. Compilers get
+// its text without its place, and would prefer a namesake in another folder.
+func (p *project) anchorIncludes(folder, text string) string {
+	return quotedInclude.ReplaceAllStringFunc(text, func(line string) string {
+		parts := quotedInclude.FindStringSubmatch(line)
+		if own := within(folder, parts[2]); p.Files[own] != "" && !strings.Contains(own, `"`) {
+			return parts[1] + own + `"`
+		}
+		return line
+	})
 }
 
 // reference says what the spec's outputs are compared with.
