@@ -31,7 +31,7 @@ var toolchains = map[kernel.Language]toolchain{
 
 var (
 	// relevantVariable matches the settings that change how code is built or run.
-	relevantVariable = regexp.MustCompile(`^(OMP_|GOMP_|KMP_|MKL_|OPENBLAS_|MALLOC_)|^(CPATH|C_INCLUDE_PATH|CPLUS_INCLUDE_PATH|LIBRARY_PATH|LD_PRELOAD)$`)
+	relevantVariable = regexp.MustCompile(`^(OMP_|GOMP_|KMP_|MKL_|OPENBLAS_|MALLOC_)|^(CPATH|C_INCLUDE_PATH|CPLUS_INCLUDE_PATH|LIBRARY_PATH|LD_LIBRARY_PATH|LD_PRELOAD)$`)
 	usesOpenMP       = regexp.MustCompile(`(?im)^\s*(#\s*pragma\s+omp|#\s*include\s*<omp\.h>|!\$omp|use\s+omp_lib)`)
 )
 

@@ -15,9 +15,11 @@ import (
 )
 
 var (
-	errorLine = regexp.MustCompile(`(?im)^.*(\berror\b[^\n]*:|\bfatal\b\s*:|undefined reference).*$`)
+	errorLine = regexp.MustCompile(`(?im)^.*(\berror\b[^\n]*:|\bfatal\b\s*:|undefined reference|cannot find -l).*$`)
 	// passingTrouble is what a compiler says when the machine, not the code, is at fault.
-	passingTrouble = regexp.MustCompile(`(?i)killed signal|out of memory|cannot allocate memory|memory exhausted|no space left|quota exceeded|resource temporarily unavailable`)
+	// That includes a missing header or library, since installing one changes no cache key.
+	passingTrouble = regexp.MustCompile(`(?i)killed signal|out of memory|cannot allocate memory|memory exhausted|no space left|quota exceeded|resource temporarily unavailable|` +
+		`no such file or directory|file not found|open source file|open module file|cannot find -l`)
 )
 
 // RunCompiler runs argv in the unit's folder and returns its output. A compile

@@ -210,3 +210,20 @@ func TestEachSourceFindsItsOwnHeadersFirst(t *testing.T) {
 		"tune.toml": pipelineOf("src/k.c", 2, outAndIn, "reference = { source = 'ref/r.c', name = 'g' }"),
 	}).trials("ok", "ok")
 }
+
+func TestAMissingLibraryIsNotHeldAgainstAKernel(t *testing.T) {
+	dir, installed := t.TempDir(), t.TempDir()
+	t.Setenv("LIBRARY_PATH", installed)
+	t.Setenv("LD_LIBRARY_PATH", installed)
+	files{
+		"k.c":       "int extra(void);\nvoid f(float *out, float *in) {\n#if m\nextra();\n#endif\n" + copyLoop + "}",
+		"extra.c":   "int extra(void) { return 0; }",
+		"tune.toml": pipelineOf("k.c", 2, outAndIn, `flags = ["${'-lextra' if m else ''}"]`),
+	}.write(t, dir)
+	tuneIn(t, dir).trials("ok", "build_failed: .*-lextra")
+	need(t, "cc", "-shared", "-fPIC", "-o", filepath.Join(installed, "libextra.so"), filepath.Join(dir, "extra.c"))
+	tuneIn(t, dir).trials("ok", "ok")
+
+	t.Setenv("LD_LIBRARY_PATH", dir)
+	tuneIn(t, dir).trials("ok", "run_failed: libextra.so: .*LD_LIBRARY_PATH")
+}

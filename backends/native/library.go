@@ -7,6 +7,7 @@ import (
 	"errors"
 	"os"
 	"runtime"
+	"strings"
 	"sync"
 	"unsafe"
 
@@ -14,6 +15,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"github.com/tunerd/tunerd/backends/kernel"
+	"github.com/tunerd/tunerd/core"
 )
 
 // floatEnv is large enough for any C library's fenv_t.
@@ -65,11 +67,21 @@ func Open(code []byte) (*Library, error) {
 	l.theirs.pass(functions.getEnv)
 	l.ours.pass(functions.setEnv)
 	if err != nil {
-		return nil, err
+		return nil, loadFailure(strings.TrimPrefix(err.Error(), file.Name()+": "))
 	}
 	pinDependencies(code)
 	l.entry, err = l.Symbol(entryName)
 	return l, err
+}
+
+// loadFailure is transient unless the code is at fault, since the machine can be mended.
+func loadFailure(cause string) *core.Failure {
+	if strings.Contains(cause, "undefined symbol") {
+		return core.Fail(core.StatusRunFailed, "%s; add the source or library that defines it", cause)
+	}
+	failure := core.Fail(core.StatusRunFailed, "%s; shared libraries must be on LD_LIBRARY_PATH, and TMPDIR must allow programs to run", cause)
+	failure.Transient = true
+	return failure
 }
 
 func (e *floatEnv) pass(function uintptr) { purego.SyscallN(function, uintptr(unsafe.Pointer(e))) }

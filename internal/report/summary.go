@@ -193,7 +193,7 @@ func (s *summary) warnings() []string {
 	warn(r.Contended, "contended: another process on the device may have skewed timings")
 	warn(r.Throttled > 0, "the device was throttled in "+Count(r.Throttled, "run")+" that had to be kept")
 	warn(r.Retried > 0, Count(r.Retried, "throttled run")+" discarded and repeated")
-	warn(r.Unsettled && !r.Interrupted, "a second run retries trials that timed out or ran out of memory")
+	warn(r.Unsettled && !r.Interrupted, "a second run retries trials that lacked time, memory or a file")
 	for _, note := range r.Notes {
 		warn(true, cleanLine(note))
 	}
