@@ -227,3 +227,14 @@ func TestAMissingLibraryIsNotHeldAgainstAKernel(t *testing.T) {
 	t.Setenv("LD_LIBRARY_PATH", dir)
 	tuneIn(t, dir).trials("ok", "run_failed: libextra.so: .*LD_LIBRARY_PATH")
 }
+
+func TestStrictFlagsSpareTheWrapper(t *testing.T) {
+	const strict = "flags = ['-Wall', '-Wextra', '-Werror', '-pedantic-errors', '-Wconversion', '-Wmissing-declarations', "
+	const signature = "void f(float *out, const float *in, unsigned n)"
+	for source, flags := range map[string]string{"k.c": "'-std=c99', '-Wmissing-prototypes']", "k.cpp": "'-std=c++17', '-Wold-style-cast']"} {
+		tune(t, files{
+			source:      signature + ";\n" + signature + "{ while (n--) out[n] = in[n]; }",
+			"tune.toml": pipelineOf(source, 2, outAndIn+`, { name = "n", type = "int32", value = 1000 }`, strict+flags),
+		}).trials("ok", "ok")
+	}
+}

@@ -16,9 +16,20 @@ const entryName = "tunerd_call"
 
 // Every name in the wrapper has a prefix, since any other could be a parameter's macro.
 const (
+	// The warnings that a user's flags may make errors of are not meant for the wrapper.
 	// In C++, tunerd_array and tunerd_bytes convert to whatever the function takes.
 	preamble = `
 #line 1 "<call>"
+#pragma GCC diagnostic ignored "-Wpragmas"
+#pragma GCC diagnostic ignored "-Wunknown-warning-option"
+#pragma GCC diagnostic ignored "-Wpedantic"
+#pragma GCC diagnostic ignored "-Wmissing-prototypes"
+#pragma GCC diagnostic ignored "-Wmissing-declarations"
+#pragma GCC diagnostic ignored "-Wold-style-cast"
+#pragma GCC diagnostic ignored "-Wuseless-cast"
+#pragma GCC diagnostic ignored "-Wconversion"
+#pragma GCC diagnostic ignored "-Wsign-conversion"
+#pragma GCC diagnostic ignored "-Wdouble-promotion"
 #pragma GCC diagnostic error "-Wfloat-conversion"
 #ifdef __cplusplus
 template <class tunerd_T> struct tunerd_kind { enum { tunerd_is = 0 }; };
@@ -44,7 +55,7 @@ template <unsigned tunerd_size> struct tunerd_bytes {
 #else
 #pragma GCC diagnostic error "-Wint-conversion"
 #pragma GCC diagnostic warning "-Wincompatible-pointer-types"
-#define tunerd_auto __auto_type
+#define tunerd_auto __extension__ __auto_type
 #define tunerd_export __attribute__((visibility("default")))
 #endif
 `
