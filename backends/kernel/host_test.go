@@ -238,3 +238,26 @@ func TestStrictFlagsSpareTheWrapper(t *testing.T) {
 		}).trials("ok", "ok")
 	}
 }
+
+func TestArraysMustHoldTheFunctionsNumbers(t *testing.T) {
+	for _, compiler := range []string{"gcc", "g++", "clang"} {
+		t.Run(compiler, func(t *testing.T) {
+			need(t, compiler, "--version")
+			run := func(parameter, given string) outcome {
+				return tune(t, files{
+					"k.c": "#include <stdint.h>\ntypedef double real;\nvoid f(float (*out)[2], " + parameter + ") { (*out)[0] = (*out)[1] = 1; }",
+					"tune.toml": pipelineOf("k.c", 1, `{ name = "out", type = "float32", size = 2, access = "write" },
+{ name = "in", type = "`+given+`", size = 8, fill = 1 }`, "compiler = '"+compiler+"'"),
+				})
+			}
+			for parameter, given := range map[string]string{
+				"const int *__restrict in": "int64", "const uint64_t *in": "int32", "unsigned *in": "float32", "real *in": "float32",
+			} {
+				run(parameter, given).stops(2, `tune.toml:8: .*"in" does not fit`)
+			}
+			for parameter, given := range map[string]string{"long long *in": "int64", "unsigned *in": "int32", "uint32_t *in": "float16", "char *in": "float32"} {
+				run(parameter, given).trials("ok")
+			}
+		})
+	}
+}

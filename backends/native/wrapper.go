@@ -1,6 +1,7 @@
 package native
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"regexp"
@@ -36,10 +37,15 @@ template <class tunerd_T> struct tunerd_kind { enum { tunerd_is = 0 }; };
 template <class tunerd_T> struct tunerd_kind<const tunerd_T> : tunerd_kind<tunerd_T> {};
 template <> struct tunerd_kind<float> { enum { tunerd_is = 1 }; };
 template <> struct tunerd_kind<double> { enum { tunerd_is = 2 }; };
+#define tunerd_integer(tunerd_T) \
+  template <> struct tunerd_kind<tunerd_T> { enum { tunerd_is = 2 + sizeof(tunerd_T) }; }; \
+  template <> struct tunerd_kind<unsigned tunerd_T> : tunerd_kind<tunerd_T> {};
+tunerd_integer(short) tunerd_integer(int) tunerd_integer(long) tunerd_integer(long long)
 template <class tunerd_E> struct tunerd_array {
   void *tunerd_at;
   template <class tunerd_T> operator tunerd_T *() const {
-    static_assert(!tunerd_kind<tunerd_T>::tunerd_is || (int)tunerd_kind<tunerd_T>::tunerd_is == (int)tunerd_kind<tunerd_E>::tunerd_is, "the function takes an array of another type");
+    const int tunerd_taken = tunerd_kind<tunerd_T>::tunerd_is, tunerd_given = tunerd_kind<tunerd_E>::tunerd_is;
+    static_assert(!tunerd_taken || tunerd_taken == tunerd_given || (tunerd_taken > 2 && !tunerd_given), "the function takes an array of another type");
     return (tunerd_T *)tunerd_at;
   }
 };
@@ -90,16 +96,16 @@ func Wrapper(unit kernel.Unit) (string, error) {
 		// C cannot convert to a type that it cannot name.
 		return Unchecked(unit, "", unit.Name), nil
 	}
-	pointer := "tunerd_array<%s>{%s}"
+	pointer, halves := "tunerd_array<%s>{%s}", "char"
 	if unit.Language == kernel.C {
-		pointer = "(%s *)%s"
+		pointer, halves = "(%s *)%s", "unsigned short"
 	}
 	var values []string
 	for i, p := range unit.Params {
 		at := fmt.Sprintf("tunerd_args[%d]", i)
 		switch half := p.Type.Float() && p.Type.Size() == 2; {
 		case p.Array && half:
-			values = append(values, fmt.Sprintf(pointer, "unsigned short", at))
+			values = append(values, fmt.Sprintf(pointer, halves, at))
 		case p.Array:
 			values = append(values, fmt.Sprintf(pointer, cNames[p.Type], at))
 		case unit.Language != kernel.C && (isStruct(p) || half):
@@ -161,11 +167,31 @@ func render(unit kernel.Unit, declarations, function string, values []string) st
 var (
 	inWrapper  = regexp.MustCompile(`^<(call|name|argument \d+)>.*?error[^:]*: *`)
 	atArgument = regexp.MustCompile(`<argument (\d+)>`)
-	// otherFloats is GCC's warning about an array that the function takes as floats of
-	// another type. Other pointers, such as to rows or vectors, are fair.
-	otherFloats = regexp.MustCompile(`<argument (\d+)>.*incompatible pointer type.*\n(?:[^<].*\n)*?.*note: expected '(?:const |volatile )*(float|double) \*`)
-	wrongCount  = regexp.MustCompile(`too (few|many) arguments`)
+	// otherPointer is GCC's or Clang's warning about an array that a C function takes as
+	// another type, up to the end of that type's plainest name.
+	otherPointer = regexp.MustCompile(`<argument (\d+)>.*incompatible pointer type` +
+		`(?:s passing .* of type|.*\n(?:[^<].*\n)*?.*note: expected) '([^']*)'(?: [({]aka '([^']*)')?`)
+	numberPointer = regexp.MustCompile(`^(?:(?:const|volatile|unsigned) )*(float|double|short|int|long)(?: (?:long|unsigned|int))* \*[^*]*$`)
+	wrongCount    = regexp.MustCompile(`too (few|many) arguments`)
 )
+
+var numberTypes = map[string]kernel.Type{
+	"float": kernel.Float32, "double": kernel.Float64, "short": kernel.Int16, "int": kernel.Int32, "long": kernel.Int64,
+}
+
+// misreads reports whether a C pointer type takes an array for numbers of another type.
+// Pointers to rows, vectors or bytes are fair, and so are bytes and halves packed in integers.
+func misreads(pointer string, given kernel.Type) bool {
+	match := numberPointer.FindStringSubmatch(pointer)
+	if match == nil {
+		return false
+	}
+	taken := numberTypes[match[1]]
+	if given.Size() == 1 || given.Size() == 2 && given.Float() {
+		return taken.Float()
+	}
+	return taken.Float() != given.Float() || taken.Size() != given.Size()
+}
 
 // Blame takes the outcome of compiling a unit with its wrapper, and returns err, or
 // a failure that names what does not fit the function.
@@ -174,8 +200,11 @@ func Blame(unit kernel.Unit, log string, err error) error {
 		index, _ := strconv.Atoi(indexText)
 		return kernel.Mismatch(index, "the argument %q does not fit %s: %s", unit.Params[index].Name, unit.Name, cause)
 	}
-	if match := otherFloats.FindStringSubmatch(log); err == nil && match != nil {
-		return mismatch(match[1], "it takes an array of "+match[2])
+	for _, match := range otherPointer.FindAllStringSubmatch(log, -1) {
+		index, _ := strconv.Atoi(match[1])
+		if given := unit.Params[index].Type; err == nil && misreads(cmp.Or(match[3], match[2]), given) {
+			return mismatch(match[1], fmt.Sprintf("it takes %s, not an array of %s", match[2], given))
+		}
 	}
 	original, ok := errors.AsType[*core.Failure](err)
 	if !ok || !inWrapper.MatchString(original.Message) {
