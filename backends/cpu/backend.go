@@ -32,7 +32,6 @@ var toolchains = map[kernel.Language]toolchain{
 var (
 	// relevantVariable matches the settings that change how code is built or run.
 	relevantVariable = regexp.MustCompile(`^(OMP_|GOMP_|KMP_|MKL_|OPENBLAS_|MALLOC_)|^(CPATH|C_INCLUDE_PATH|CPLUS_INCLUDE_PATH|LIBRARY_PATH|LD_LIBRARY_PATH|LD_PRELOAD)$`)
-	usesOpenMP       = regexp.MustCompile(`(?im)^\s*(#\s*pragma\s+omp|#\s*include\s*<omp\.h>|!\$omp|use\s+omp_lib)`)
 )
 
 // command returns the compiler's program and any arguments that belong to it.
@@ -83,7 +82,7 @@ func (Backend) Compile(ctx context.Context, unit kernel.Unit, _ core.Device) (ke
 	library := filepath.Join(unit.Scratch, "kernel.so")
 	// Hidden symbols keep a kernel named like a function of the C library from being replaced by it.
 	argv = append(argv, "-O3", "-pipe", "-shared", "-fPIC", "-fvisibility=hidden", "-o", library)
-	if usesOpenMP.MatchString(unit.Source) {
+	if unit.OpenMP {
 		argv = append(argv, "-fopenmp")
 	}
 	for _, folder := range unit.Include {

@@ -75,7 +75,9 @@ type Unit struct {
 	Compiler    string
 	Host        bool
 	ReturnsTime bool
-	Params      []Param
+	// OpenMP is set when host code needs it switched on.
+	OpenMP bool
+	Params []Param
 	// Launch is for drivers that specialize code. The binary must run under any grid.
 	Launch Launch
 }

@@ -106,6 +106,7 @@ func (p *project) unit(in *scope, spec *Spec, launch Launch, args []arg) (Unit, 
 		Dir:      p.dir, Compiler: spec.Compiler, Host: spec.Entry == EntryHost, ReturnsTime: spec.ReturnsTime,
 		Params: params(args), Launch: launch,
 	}
+	unit.OpenMP = p.headersNeedOpenMP || mentionsOpenMP(unit.Source)
 	return unit, cmp.Or(err, in.err)
 }
 

@@ -261,3 +261,13 @@ func TestArraysMustHoldTheFunctionsNumbers(t *testing.T) {
 		})
 	}
 }
+
+func TestOpenMPInAHeaderIsSwitchedOnUnlessOptional(t *testing.T) {
+	const loop = "static void copy(float *out, float *in) {\n_Pragma(\"omp parallel for\")\n" + copyLoop + "}\n"
+	for header, test := range map[string]string{loop: "#ifndef", "#ifdef _OPENMP\n#endif\n" + loop: "#ifdef"} {
+		tune(t, files{
+			"copy.h": header, "tune.toml": pipelineOf("k.c", 1, outAndIn, ""),
+			"k.c": "#include \"copy.h\"\n" + test + " _OPENMP\n#error\n#endif\nvoid f(float *out, float *in) { copy(out, in); }",
+		}).trials("ok")
+	}
+}

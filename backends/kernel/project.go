@@ -24,6 +24,9 @@ type project struct {
 	dir string
 	// usesGrid is set when any source might mention the grid's macros.
 	usesGrid bool
+	// headersNeedOpenMP is set when an included file uses it and none tests for it, as
+	// a library that leaves the choice to its user does.
+	headersNeedOpenMP bool
 	// sourcesKey is equal for projects whose files, other than data, are equal.
 	sourcesKey string
 	npy        map[string]*npyFile
@@ -57,6 +60,7 @@ func newProject(target core.Target, files store.Store) (*project, error) {
 	gridMacro := []byte("grid_size_")
 	p.usesGrid = bytes.Contains(target.Spec, gridMacro)
 	sources := map[string]core.Digest{}
+	var openMPUsed, openMPOptional bool
 	for path, digest := range target.Files {
 		if err := os.MkdirAll(filepath.Dir(mirror(path)), 0o700); err != nil {
 			return nil, err
@@ -72,8 +76,12 @@ func newProject(target core.Target, files store.Store) (*project, error) {
 			return nil, err
 		}
 		sources[path], p.usesGrid = digest, p.usesGrid || bytes.Contains(text, gridMacro)
+		if !slices.Contains(spec.sources(), path) {
+			openMPUsed = openMPUsed || mentionsOpenMP(string(text))
+			openMPOptional = openMPOptional || bytes.Contains(text, []byte("_OPENMP"))
+		}
 	}
-	p.sourcesKey = fmt.Sprint(sources)
+	p.sourcesKey, p.headersNeedOpenMP = fmt.Sprint(sources), openMPUsed && !openMPOptional
 	return p, nil
 }
 

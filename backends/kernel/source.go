@@ -13,7 +13,18 @@ var (
 	identifier   = regexp.MustCompile(`[A-Za-z_]\w*`)
 	functionName = regexp.MustCompile(`^[A-Za-z_:][\w:.]*(<[\w\s:,.<>*+()-]*>)?$`)
 	unrollPragma = regexp.MustCompile(`(?m)^[ \t]*#[ \t]*pragma[ \t]+unroll[ \t(]+(\w*loop_unroll_factor\w*)\b.*`)
+	openMPLine   = regexp.MustCompile(`(?i)^\s*(#\s*pragma\s+omp|#\s*include\s*[<"]omp\.h|!\$omp|use\s+omp_lib)|_Pragma\s*\(\s*"omp`)
 )
+
+func mentionsOpenMP(text string) bool {
+	for line := range strings.Lines(text) {
+		// The pattern alone is slow on a large library's headers.
+		if (strings.Contains(line, "omp") || strings.Contains(line, "OMP")) && openMPLine.MatchString(line) {
+			return true
+		}
+	}
+	return false
+}
 
 // sourceFile is a file's text under the name that the user gave it.
 type sourceFile struct{ name, text string }
