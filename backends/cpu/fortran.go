@@ -21,8 +21,50 @@ var (
 	bindClause          = regexp.MustCompile(`(?i)bind\s*\(\s*c\s*(?:,\s*name\s*=\s*["'](\w+)["'])?`)
 	procedureEnd        = regexp.MustCompile(`(?im)^\s*(end\s*(subroutine|function|$)|contains\b)`)
 	valueLine           = regexp.MustCompile(`(?im)^(?:.*,)?\s*value\b.*::(.*)`)
-	fortranName         = regexp.MustCompile(`\w+`)
+	typeLine            = regexp.MustCompile(`(?m)^\s*(real|integer|double\s*precision)\b\s*(?:\*\s*(\d+)|\(\s*(?:kind\s*=\s*)?((?:[^()]|\([^()]*\))*?)\s*\))?(?:.*::)?(.*)`)
+	// otherScope starts declarations that may not be of the procedure's dummies.
+	otherScope = regexp.MustCompile(`(?im)^\s*(#\s*if|(abstract\s+)?interface\b|block\b|type\b\s*[^(\s])`)
+	// fortranBounds is an array's shape, in which names are not being declared.
+	fortranBounds = regexp.MustCompile(`\((?:[^()]|\([^()]*\))*\)`)
+	fortranName   = regexp.MustCompile(`\w+`)
 )
+
+// kindSizes gives the bytes of each kind whose meaning needs no compiler.
+var kindSizes = map[string]int{
+	"1": 1, "2": 2, "4": 4, "8": 8, "int8": 1, "int16": 2, "int32": 4, "int64": 8, "real32": 4, "real64": 8,
+	"c_float": 4, "c_double": 8, "c_short": 2, "c_int": 4, "c_long": 8, "c_int32_t": 4, "c_int64_t": 8,
+}
+
+// checkTypes refuses an argument that its dummy's declaration plainly contradicts.
+func checkTypes(unit kernel.Unit, dummies []string, declarations string) error {
+	resized := slices.ContainsFunc(unit.Flags, func(flag string) bool {
+		return strings.HasPrefix(flag, "-fdefault-") || strings.HasPrefix(flag, "-freal-") || strings.HasPrefix(flag, "-finteger-")
+	})
+	// Flags can change every kind.
+	if resized || otherScope.MatchString(declarations) {
+		return nil
+	}
+	for _, line := range typeLine.FindAllStringSubmatch(strings.ToLower(declarations), -1) {
+		kind := line[2] + line[3]
+		if strings.HasPrefix(line[1], "double") {
+			kind = "8"
+		}
+		size := kindSizes[cmp.Or(kind, "4")]
+		for _, name := range fortranName.FindAllString(fortranBounds.ReplaceAllString(line[4], ""), -1) {
+			i := slices.Index(dummies, name)
+			if i < 0 || unit.Params[i].Fields != nil {
+				continue
+			}
+			given := unit.Params[i].Type
+			// Fortran has no half type, so those travel as integers.
+			isReal := given.Float() && given.Size() > 2
+			if isReal != (line[1] != "integer") || size != 0 && size != given.Size() {
+				return kernel.Mismatch(i, "the argument %q is %s, but %s declares: %s", unit.Params[i].Name, given, unit.Name, strings.TrimSpace(line[0]))
+			}
+		}
+	}
+	return nil
+}
 
 // fortranInputs writes the source and a C wrapper for it. Fortran has no header to
 // check a call against, so the procedure's own declaration is read.
@@ -51,6 +93,9 @@ func fortranInputs(unit kernel.Unit) (args []string, stdin string, err error) {
 	declarations := text[heading[1]:]
 	if end := procedureEnd.FindStringIndex(declarations); end != nil {
 		declarations = declarations[:end[0]]
+	}
+	if err := checkTypes(unit, dummies, declarations); err != nil {
+		return nil, "", err
 	}
 	var byValue []string
 	for _, line := range valueLine.FindAllStringSubmatch(strings.ToLower(declarations), -1) {

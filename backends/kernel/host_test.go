@@ -271,3 +271,21 @@ func TestOpenMPInAHeaderIsSwitchedOnUnlessOptional(t *testing.T) {
 		}).trials("ok")
 	}
 }
+
+func TestFortranArgumentsMustFitTheirDeclarations(t *testing.T) {
+	need(t, "gfortran", "--version")
+	run := func(declaration, rest string) outcome {
+		return tune(t, files{
+			"k.f90":     "subroutine f(out, in, n)\nuse iso_c_binding\ninteger :: n\n" + declaration + "\nout = in\nend subroutine\n",
+			"tune.toml": pipelineOf("k.f90", 1, outAndIn+`, { name = "n", type = "int32", value = 1000 }`, rest),
+		})
+	}
+	for _, declaration := range []string{
+		"real(8) :: out(n), in(n)", "DOUBLE PRECISION out(n), in(n)", "real(kind=c_double), dimension(n) :: out, in", "integer*4 out(n), in(n)",
+	} {
+		run(declaration, "").stops(2, `tune.toml:7: .*"out" is float32`)
+	}
+	run("real(kind(1.0)) out(max(n, 1)), in(n)", "").trials("ok")
+	run("real(8) :: out(n), in(n)", "flags = ['-freal-8-real-4']").trials("ok")
+	run("#if m\nreal(8) :: out(n), in(n)\n#else\nreal :: out(n), in(n)\n#endif", "").trials("ok")
+}
