@@ -34,9 +34,7 @@ var exports = map[string]string{
 // compile goes through the disk cache if it can. An unwritable or damaged cache
 // only costs time.
 func compile(ctx context.Context, module []byte) (wazero.Runtime, wazero.CompiledModule, error) {
-	// Reserving the whole limit costs nothing until it is touched, whereas growing by
-	// copies would take several times the limit.
-	config := wazero.NewRuntimeConfig().WithMemoryLimitPages(memoryLimit / pageSize).WithMemoryCapacityFromMax(true)
+	config := wazero.NewRuntimeConfig().WithMemoryLimitPages(memoryLimit / pageSize)
 	// That limit does not cover tables, which only reference types can grow.
 	config = config.WithCoreFeatures(api.CoreFeaturesV2.SetEnabled(api.CoreFeatureReferenceTypes, false))
 	if cache, err := openCache(); err == nil {

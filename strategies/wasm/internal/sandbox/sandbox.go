@@ -59,6 +59,10 @@ func (g *Guest) Start(ctx context.Context) error {
 	binary.LittleEndian.PutUint64(seed[:], g.seed)
 	config := wazero.NewModuleConfig().WithName("").WithStartFunctions().
 		WithRandSource(rand.NewChaCha8(seed)).WithStdout(g.output).WithStderr(g.output)
+	ctx, err := withMemory(ctx)
+	if err != nil {
+		return err
+	}
 	instance, err := g.runtime.InstantiateModule(ctx, g.compiled, config)
 	if err != nil {
 		return core.BadInput("", "cannot be instantiated: %s", firstLine(err))
