@@ -5,6 +5,7 @@ package pipeline
 
 import (
 	"context"
+	"os"
 	"path/filepath"
 	"time"
 
@@ -49,6 +50,21 @@ type Pipeline struct {
 	spaces    spaces
 }
 
+// physicalFolder returns a file's absolute folder with its links resolved, so that ".."
+// leads from it to where a shell or a compiler would go.
+func physicalFolder(path string) (string, error) {
+	// Split and + leave ".." for the links to decide, which Dir and Join would not.
+	folder, _ := filepath.Split(path)
+	if !filepath.IsAbs(folder) {
+		current, err := os.Getwd()
+		if err != nil {
+			return "", err
+		}
+		folder = current + "/" + folder
+	}
+	return filepath.EvalSymlinks(folder)
+}
+
 // Load reads a pipeline and builds its spaces. It reads no other file. Faults in
 // the file are an [*Error], here and in the pipeline's methods.
 func Load(path string, options Options) (*Pipeline, error) {
@@ -56,7 +72,7 @@ func Load(path string, options Options) (*Pipeline, error) {
 	if err != nil {
 		return nil, err
 	}
-	dir, err := filepath.Abs(filepath.Dir(path))
+	dir, err := physicalFolder(path)
 	if err != nil {
 		return nil, err
 	}

@@ -289,3 +289,13 @@ func TestFortranArgumentsMustFitTheirDeclarations(t *testing.T) {
 	run("real(8) :: out(n), in(n)", "flags = ['-freal-8-real-4']").trials("ok")
 	run("#if m\nreal(8) :: out(n), in(n)\n#else\nreal :: out(n), in(n)\n#endif", "").trials("ok")
 }
+
+func TestAProjectMayBeReachedThroughALink(t *testing.T) {
+	root := t.TempDir()
+	files{
+		"real/common.h": "", "real/project/tune.toml": pipelineOf("k.c", 1, outAndIn, ""),
+		"real/project/k.c": "#include \"../common.h\"\nvoid f(float *out, float *in) {" + copyLoop + "}",
+	}.write(t, root)
+	need(t, "ln", "-s", "real/project", filepath.Join(root, "link"))
+	tuneIn(t, filepath.Join(root, "link")).trials("ok")
+}
