@@ -299,3 +299,9 @@ func TestAProjectMayBeReachedThroughALink(t *testing.T) {
 	need(t, "ln", "-s", "real/project", filepath.Join(root, "link"))
 	tuneIn(t, filepath.Join(root, "link")).trials("ok")
 }
+
+func TestAParameterMayBeNamedLikeAWordOfTheWrapper(t *testing.T) {
+	tune(t, files{
+		"k.c": "void f(float *out, float *in) {" + copyLoop + "}", "tune.toml": pipelineOf("k.c", 1, outAndIn, "defines = { visibility = '1', args = '1' }"),
+	}).trials("ok")
+}

@@ -57,12 +57,12 @@ template <unsigned tunerd_size> struct tunerd_bytes {
   }
 };
 #define tunerd_auto auto
-#define tunerd_export extern "C" __attribute__((visibility("default")))
+#define tunerd_export extern "C" __attribute__((__visibility__("default")))
 #else
 #pragma GCC diagnostic error "-Wint-conversion"
 #pragma GCC diagnostic warning "-Wincompatible-pointer-types"
 #define tunerd_auto __extension__ __auto_type
-#define tunerd_export __attribute__((visibility("default")))
+#define tunerd_export __attribute__((__visibility__("default")))
 #endif
 `
 	// Calling through a volatile pointer keeps the function from being inlined and
