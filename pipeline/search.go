@@ -156,3 +156,13 @@ func (s stage) try(ctx context.Context, host *plugins.Host, sp *space.Space) err
 	}
 	return search.Close()
 }
+
+// LoadStrategy returns the strategy that [Options.Strategy] would name.
+func LoadStrategy(host *plugins.Host, name string) (core.Strategy, error) {
+	s := stage{Stage: core.Stage{Name: name}, table: "search", strategy: choice{word: name, key: "--strategy"}}
+	if err := s.check(); err != nil {
+		return nil, err
+	}
+	loaded, err := s.load(host)
+	return loaded.Strategy, err
+}

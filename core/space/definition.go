@@ -25,6 +25,8 @@ type Definition struct {
 	Params      []Param               `json:"params,omitempty"`
 	Constraints []Constraint          `json:"constraints,omitempty"`
 	Constants   map[string]expr.Value `json:"constants,omitempty"`
+	// Table, unless it is empty, holds the only points that can be valid.
+	Table Table `json:"table,omitempty"`
 }
 
 // Param has Values, a Range, or the length of a Permutation.

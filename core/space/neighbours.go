@@ -122,7 +122,7 @@ func (c *cursor) tryMove(m move, p Point) (neighbour Point) {
 			c.set(at.axis.Slot+i, index)
 		}
 	}
-	if adopt(items); c.meets(terms) {
+	if adopt(items); c.meets(terms) && c.space.inTable(c.point) {
 		neighbour = slices.Clone(c.point)
 	}
 	adopt(at.axis.of(p))

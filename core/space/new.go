@@ -38,8 +38,14 @@ func newSpace(definition Definition, effort effort) (*Space, error) {
 			return nil, err
 		}
 	}
-	s.formGroups()
-	if err := s.solve(effort); err != nil {
+	var err error
+	if s.tabled() {
+		err = s.solveTable()
+	} else {
+		s.formGroups()
+		err = s.solve(effort)
+	}
+	if err != nil {
 		return nil, err
 	}
 	s.rows = s.countRows()

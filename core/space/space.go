@@ -79,7 +79,7 @@ func (s *Space) measure() Size {
 	for _, g := range s.groups {
 		cartesian := g.cartesian()
 		valid, exact := cartesian, true
-		if len(g.terms) > 0 {
+		if len(g.terms) > 0 || s.tabled() {
 			valid, exact = g.solutions.count()
 		}
 		if valid.Cmp(cartesian) > 0 {
@@ -94,6 +94,9 @@ func (s *Space) measure() Size {
 
 // Valid reports whether any slice is a point of the space that meets the constraints.
 func (s *Space) Valid(p Point) bool {
+	if s.tabled() {
+		return s.inTable(p)
+	}
 	if len(p) != len(s.slots) {
 		return false
 	}

@@ -143,7 +143,7 @@ A pipeline file names the kernel, its arguments and the parameters to tune.
 		a.running = err == nil
 		return err
 	}
-	root.AddCommand(a.runCommand(), a.spaceCommand(), a.checkCommand(), a.devicesCommand(), a.cacheCommand())
+	root.AddCommand(a.runCommand(), a.spaceCommand(), a.checkCommand(), a.devicesCommand(), a.cacheCommand(), a.benchCommand())
 	return root
 }
 
