@@ -130,7 +130,26 @@ func TestEachGroupHasItsOwnReference(t *testing.T) {
 	m.output = func(x int64, _ uint64) float64 { return float64(x) }
 	job := jobOf(t, m, 4)
 	job.Description.GroupBy = []string{"x"}
-	wantWinner(t, tune(t, job), 3)
+	// Here each group has one member, which nothing can confirm.
+	result := tune(t, job)
+	if wantWinner(t, result, 3); result.Best.Verified || len(result.Notes) != 1 {
+		t.Errorf("got %+v with the notes %q", result.Best, result.Notes)
+	}
+}
+
+func TestAnInterruptedJobDoesNotVouchForAnOutvotedDefault(t *testing.T) {
+	m := newModel()
+	m.output = func(x int64, _ uint64) float64 { return float64(min(x, 1)) }
+	ctx, interrupt := context.WithCancel(t.Context())
+	job := jobOf(t, m, 50)
+	job.Observe = func(event core.Event) {
+		if done, ok := event.(core.TrialFinished); ok && xOf(done.Trial.Config) == 5 {
+			interrupt()
+		}
+	}
+	if result, _ := core.Tune(ctx, job); result.Best.Verified {
+		t.Errorf("got %+v", result.Best)
+	}
 }
 
 func TestOneWinnerForSeveralWorkloads(t *testing.T) {

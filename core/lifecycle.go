@@ -48,8 +48,9 @@ func (s *scheduler) recall(t *trial) bool {
 	if !s.mayFinish(t) || judge != "" && g.anchor != nil && !g.settled {
 		return false
 	}
-	if judge != "" && g.anchor == nil && judge == t.Config.Key() {
-		g.anchor, g.settled = t, true
+	// The default is its own group's anchor, whatever was before.
+	if judge != "" && g.anchor == nil && (t != s.baseline || judge == t.Config.Key()) {
+		s.adoptAnchor(g, judge)
 	}
 	if judge != "" && (g.anchor == nil || judge != g.anchor.Config.Key()) {
 		t.record, t.resumed, s.toBuild = nil, false, append(s.toBuild, t)

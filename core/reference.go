@@ -1,8 +1,10 @@
 package core
 
 import (
+	"encoding/json"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/tunerd/tunerd/core/space"
@@ -116,6 +118,34 @@ func (s *scheduler) noteVerdict(t *trial) {
 	} else if t.Reference != "" && t.disagrees() {
 		g.disagree++
 		s.fail(s.checkAgreement(false))
+	}
+}
+
+// doubt says why passing the comparison does not verify a winner, or is empty.
+func (s *scheduler) doubt(winner *trial) string {
+	g := winner.group
+	switch {
+	case s.finalsBroke:
+		return "The best so far could not be verified on other data."
+	case s.job.Description.Reference != ReferenceDefault:
+	case g.disagree > g.agree:
+		return "Most configurations so far disagree with the default's output, so it is no sound reference."
+	case s.baseline != nil && g != s.baseline.group && !slices.ContainsFunc(s.finished, func(t *trial) bool {
+		return t.group == g && t.Status == StatusOK && t != winner && (t.Artifact == "" || t.Artifact != winner.Artifact)
+	}):
+		return fmt.Sprintf("No other binary with %sworked, so the winner's output was compared only with itself. Give the kernel a reference.", g.key)
+	}
+	return ""
+}
+
+// adoptAnchor gives a group the anchor of an earlier search, whose verdicts then hold.
+func (s *scheduler) adoptAnchor(g *group, key string) {
+	var config space.Config
+	if json.Unmarshal([]byte(key), &config) != nil {
+		return
+	}
+	if point, ok := s.job.Space.Point(config); ok && s.groupOf(config) == g {
+		g.anchor, g.settled = &trial{Trial: Trial{Config: s.job.Space.Config(point)}, group: g}, true
 	}
 }
 

@@ -3,6 +3,7 @@ package core_test
 import (
 	"context"
 	"errors"
+	"math/rand/v2"
 	"testing"
 	"time"
 
@@ -96,6 +97,41 @@ func TestPassingTroubleIsNotHeldAgainstAConfiguration(t *testing.T) {
 	}
 	other, _ := run(func(j *core.Job, _ *model) { j.Stages[0].Seed = 2 })
 	wantWinner(t, other, 9)
+}
+
+func TestAJobWithNoWinnerIsAlwaysTriedAgain(t *testing.T) {
+	run := remembering(t)
+	for range 3 {
+		run(func(_ *core.Job, m *model) { m.buildFail = failing(core.StatusTimeout, 0, 1, 2, 3, 4, 5, 6, 7, 8, 9) })
+	}
+	mended, _ := run(nil)
+	wantWinner(t, mended, 9)
+
+	run = remembering(t)
+	run(func(j *core.Job, m *model) { j.Stages[0].TimeLimit, m.buildCost = 2*time.Second, time.Minute })
+	if again, _ := run(func(j *core.Job, _ *model) { j.Stages[0].TimeLimit = 2 * time.Second }); again.Best == nil {
+		t.Errorf("got %+v", again)
+	}
+}
+
+func TestGroupsKeepTheirTrialsInAnotherOrder(t *testing.T) {
+	run := remembering(t)
+	sweep := func(seed uint64) core.Result {
+		result, _ := run(func(j *core.Job, _ *model) {
+			definition := j.Space.Definition()
+			definition.Params = append(definition.Params, space.Param{Name: "y", Values: []expr.Value{expr.Int(0), expr.Int(1), expr.Int(2)}})
+			j.Space, _ = space.New(definition)
+			var configs []space.Config
+			for _, row := range rand.New(rand.NewPCG(seed, 0)).Perm(j.Space.Len()) {
+				configs = append(configs, j.Space.Config(j.Space.Row(row, nil)))
+			}
+			j.Description.GroupBy, j.Stages[0].Strategy = []string{"y"}, core.Fixed(configs...)
+		})
+		return result
+	}
+	if sweep(1); cachedCount(sweep(2)) != 30 {
+		t.Error("trials were measured again")
+	}
 }
 
 func TestContendedTrialsServeOnlyWhileTheDeviceIsShared(t *testing.T) {

@@ -20,6 +20,8 @@ type Result struct {
 	Objective string        `json:"objective"`
 	Maximize  bool          `json:"maximize"`
 	Reference ReferenceKind `json:"reference"`
+	// Grouped is set when some parameters rightly change the output.
+	Grouped bool `json:"grouped,omitempty"`
 	// Interrupted is set when the job ended early. Best then comes from the race.
 	Interrupted bool `json:"interrupted,omitempty"`
 	// Contended is set when another process used the device during a measurement.

@@ -53,6 +53,9 @@ type scheduler struct {
 	// wantedGroups wait for their reference to be built.
 	wantedGroups []*group
 	race
+	// finalsBroke is set when the finals ended in an error, as they do if the reference
+	// proves unfit on other data.
+	finalsBroke bool
 }
 
 type device struct {

@@ -17,7 +17,7 @@ import (
 func Tune(ctx context.Context, job Job) (Result, error) {
 	result := Result{
 		Name: job.Name, Objective: job.Objective.expression(), Maximize: job.Objective.Maximize,
-		Reference: job.Description.Reference, Trials: []Trial{},
+		Reference: job.Description.Reference, Grouped: len(job.Description.GroupBy) > 0, Trials: []Trial{},
 	}
 	job.Builds = cmp.Or(job.Builds, runtime.NumCPU())
 	job.Measure.Timeout = cmp.Or(job.Measure.Timeout, DefaultTimeout)
@@ -29,7 +29,7 @@ func Tune(ctx context.Context, job Job) (Result, error) {
 	defer s.stopDefaults()
 
 	err = s.open(ctx)
-	if stored := s.run.Result; err == nil && stored != nil && !stored.Unsettled && (!stored.Contended || s.devices[0].Busy) {
+	if err == nil && s.stands(s.run.Result) {
 		return s.answerFromCache(ctx)
 	}
 	if err == nil {
@@ -39,7 +39,7 @@ func Tune(ctx context.Context, job Job) (Result, error) {
 	if err != nil && ctx.Err() != nil {
 		s.result.Interrupted, err = true, ErrInterrupted
 	}
-	if err == nil && job.Cache != nil {
+	if err == nil && job.Cache != nil && len(s.finished) > 0 {
 		err = job.Cache.Finish(context.WithoutCancel(ctx), s.run.ID, s.result)
 	}
 	if _, unsound := errors.AsType[*DisagreementError](err); unsound {
@@ -71,6 +71,12 @@ func (s *scheduler) open(ctx context.Context) error {
 	return err
 }
 
+// stands reports whether a stored result is still the job's answer. One with no winner
+// never is, since the user will have been mending things.
+func (s *scheduler) stands(stored *Result) bool {
+	return stored != nil && stored.Best != nil && !stored.Unsettled && (!stored.Contended || s.devices[0].Busy)
+}
+
 func (s *scheduler) answerFromCache(ctx context.Context) (Result, error) {
 	result := *s.run.Result
 	result.Name, result.CacheHit, result.Trials = s.job.Name, true, append([]Trial{}, s.run.Trials...)
@@ -99,6 +105,7 @@ func (s *scheduler) searchAndDecide(ctx context.Context) error {
 	}
 	if err == nil {
 		err = s.finals(ctx)
+		s.finalsBroke = err != nil && ctx.Err() == nil
 	}
 	return err
 }
@@ -163,6 +170,9 @@ func (s *scheduler) standing(t *trial, of score) Standing {
 
 func (s *scheduler) crown(t *trial, standing Standing, base *Standing) {
 	s.result.Best, s.result.Default = &Winner{Standing: standing, Ties: []space.Config{}, Verified: t.Verified}, base
+	if doubt := s.doubt(t); t.Verified && doubt != "" {
+		s.result.Best.Verified, s.result.Notes = false, append(s.result.Notes, doubt)
+	}
 	if base != nil && base.Value > 0 && standing.Value > 0 {
 		s.result.Best.Speedup = new(stats.TimesWorse(s.scorer.sign*base.Value, s.scorer.sign*standing.Value))
 	}

@@ -160,6 +160,9 @@ func (s *summary) verification() string {
 	}
 	switch s.result.Reference {
 	case core.ReferenceDefault:
+		if s.result.Grouped {
+			return "against the first output of its group"
+		}
 		return "against the default configuration's output"
 	case core.ReferenceFunction:
 		return "against the reference function"
