@@ -49,6 +49,8 @@ type loaded struct {
 	// changes lists the arrays to restore after a run. It is known once checked.
 	changes []*array
 	checked *truth
+	// verified is set if that check covered every output.
+	verified bool
 	// first is the time of the run that was checked, until a sample may take it.
 	first Timing
 }
@@ -93,7 +95,8 @@ func (b *bench) clear() {
 }
 
 func decodeManifest(artifact core.Artifact) (m manifest, err error) {
-	return m, json.Unmarshal(artifact.Data, &m)
+	err = json.Unmarshal(artifact.Data, &m)
+	return m, err
 }
 
 func (b *bench) load(p *project, candidate core.Candidate) (*loaded, error) {

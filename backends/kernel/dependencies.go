@@ -6,6 +6,7 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
+	"runtime"
 	"slices"
 	"strings"
 
@@ -31,14 +32,24 @@ var (
 	pathFlag        = regexp.MustCompile(`^(-I|-isystem|-iquote|-idirafter|--include-path|-include|--pre-include|-imacros|-L|-l)=?(.*)$`)
 )
 
+var (
+	multiarch       = map[string]string{"amd64": "x86_64", "arm64": "aarch64"}[runtime.GOARCH] + "-linux-gnu"
+	systemHeaders   = []string{"/usr/local/include", "/usr/include", "/usr/include/" + multiarch}
+	systemLibraries = []string{"/usr/local/lib", "/usr/local/lib64", "/usr/lib", "/usr/lib64", "/usr/lib/" + multiarch}
+)
+
 // dependencies finds the files that a compiler might read, without running one.
 // It follows every include whatever conditions surround it, since those vary with
-// the configuration. The toolchain's own headers are covered by its version.
+// the configuration. The compiler's private headers are covered by its version.
 type dependencies struct {
 	dir    string
 	search []string
 	files  map[string]core.Digest
-	tried  map[string]bool
+	// installed holds the system's headers and libraries, which are not copied.
+	installed map[string]core.Digest
+	// own lists the folders whose files are the user's, wherever they lie.
+	own   []string
+	tried map[string]bool
 	// macroValues are the texts that a computed include might expand to.
 	macroValues []string
 	computed    bool
@@ -46,11 +57,12 @@ type dependencies struct {
 }
 
 func newDependencies(dir string) *dependencies {
-	return &dependencies{dir: dir, files: map[string]core.Digest{}, tried: map[string]bool{}}
+	return &dependencies{dir: dir, files: map[string]core.Digest{}, installed: map[string]core.Digest{}, tried: map[string]bool{}}
 }
 
 func (d *dependencies) gather(spec *Spec, constants map[string]expr.Value, sp *space.Space) {
-	d.search = append(spec.searchPath(), ".", "/usr/local/include")
+	d.own = append(spec.searchPath(), ".")
+	d.search = slices.Concat(d.own, systemHeaders)
 	for _, variable := range []string{"CPATH", "C_INCLUDE_PATH", "CPLUS_INCLUDE_PATH"} {
 		d.search = append(d.search, filepath.SplitList(os.Getenv(variable))...)
 	}
@@ -76,7 +88,8 @@ func (d *dependencies) gather(spec *Spec, constants map[string]expr.Value, sp *s
 
 // readFlags extends the search path, and returns the files that flags may name.
 func (d *dependencies) readFlags(flags []string) (paths []string) {
-	var libraries, libraryFolders, forced []string
+	var libraries, forced []string
+	libraryFolders := slices.Concat(systemLibraries, filepath.SplitList(os.Getenv("LIBRARY_PATH")))
 	for i, flag := range flags {
 		match := pathFlag.FindStringSubmatch(flag)
 		if match == nil {
@@ -124,18 +137,28 @@ func (d *dependencies) add(path string) {
 	}
 	d.tried[path] = true
 	full := filepath.Join(d.dir, path)
-	switch info, err := os.Stat(full); {
-	case err != nil || !info.Mode().IsRegular():
+	info, err := os.Stat(full)
+	if err != nil || !info.Mode().IsRegular() {
 		return
-	case len(d.files) == maxDependencies:
+	}
+	set, name, installed := d.files, path, d.isInstalled(full)
+	if installed {
+		set, name = d.installed, full
+	}
+	switch library := strings.HasSuffix(path, ".so") || strings.HasSuffix(path, ".a"); {
+	case len(set) == maxDependencies:
 		d.err = fmt.Errorf("the source includes more than %d files", maxDependencies)
 		return
-	case info.Size() > maxSourceBytes:
-		d.files[path], d.err = store.SumFile(full)
+	case library && installed:
+		// Too large to read on every run, and only ever replaced whole.
+		set[name] = store.Sum(fmt.Append(nil, info.Size(), info.ModTime().Unix()))
+		return
+	case library || info.Size() > maxSourceBytes:
+		set[name], d.err = store.SumFile(full)
 		return
 	}
 	text, err := os.ReadFile(full)
-	d.files[path], d.err = store.Sum(text), cmp.Or(d.err, err)
+	set[name], d.err = store.Sum(text), cmp.Or(d.err, err)
 	for line := range strings.Lines(string(text)) {
 		if strings.Contains(line, "define") {
 			if match := definedPath.FindStringSubmatch(line); match != nil && strings.Contains(match[1], ".") {
@@ -150,6 +173,13 @@ func (d *dependencies) add(path string) {
 			d.include(filepath.Dir(path), match[1])
 		}
 	}
+}
+
+func (d *dependencies) isInstalled(full string) bool {
+	holds := func(folder string) bool { return filepath.IsLocal(relative(within(d.dir, folder), full)) }
+	// A pipeline in / does not own the system.
+	owns := func(folder string) bool { return holds(folder) && within(d.dir, folder) != "/" }
+	return slices.ContainsFunc(slices.Concat(systemHeaders, systemLibraries), holds) && !slices.ContainsFunc(d.own, owns)
 }
 
 // renderings returns what a template gives for each value of the parameters in it.

@@ -149,6 +149,17 @@ np.savez("archive", a)`)
 	for _, name := range []string{"plain", "double", "half", "swapped", "columns", "integers", "third"} {
 		run(name+".npy").trials("wrong_result", "ok")
 	}
+	// An output that no file covers leaves the result unverified.
+	for access, verified := range map[string]bool{"write": false, "scratch": true} {
+		files{
+			"k.c": "void f(float *out, float *other) { for (int i = 0; i < 1000; i++) out[i] = other[i] = i + 1; }",
+			"tune.toml": pipelineOf("k.c", 1, `{ name = "out", type = "float32", size = 1000, expect = "want.npy" },
+{ name = "other", type = "float32", size = 1000, access = "`+access+`" }`, ""),
+		}.write(t, dir)
+		if tuneIn(t, dir).trials("ok").Best.Verified != verified {
+			t.Errorf("with access %s, verified is not %t", access, verified)
+		}
+	}
 	for file, want := range map[string]string{
 		"short.npy": "holds 900 elements", "complex.npy": "plain integers or floats", "cut.npy": "cut short", "archive.npz": "not a .npy file", "none.npy": "no such file",
 	} {

@@ -111,7 +111,7 @@ func (b *bench) prepare(p *project, request core.MeasureRequest, candidate core.
 			return nil, err
 		}
 	}
-	result.Verified = len(t.outputs) > 0
+	result.Verified = k.verified
 	if request.Warmup == 0 && request.Rounds == 1 && k.first.Milliseconds > coldNegligibleMS && !k.first.Throttled {
 		result.Samples = []core.Sample{{"time": k.first.Milliseconds}}
 	}

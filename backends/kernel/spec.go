@@ -3,6 +3,8 @@
 // and a device.
 package kernel
 
+import "github.com/tunerd/tunerd/core"
+
 // Kind is the kind of target that holds a [Spec].
 const Kind = "kernel"
 
@@ -36,6 +38,9 @@ type Spec struct {
 	Limits    LimitsSpec     `json:"limits"`
 	// KeepL2 leaves the device's L2 cache unflushed between runs.
 	KeepL2 bool `json:"keep_l2,omitempty"`
+	// Installed sums up the system's headers and libraries that the kernel could use.
+	// [Spec.Target] sets it.
+	Installed core.Digest `json:"installed,omitempty"`
 }
 
 // EntryHost is the [Spec.Entry] of a host function.

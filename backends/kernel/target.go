@@ -2,6 +2,7 @@ package kernel
 
 import (
 	"encoding/json"
+	"fmt"
 	"path/filepath"
 	"slices"
 
@@ -35,6 +36,7 @@ func (s *Spec) Target(dir string, constants map[string]expr.Value, sp *space.Spa
 			}
 		}
 	}
+	portable.Installed = store.Sum(fmt.Append(nil, found.installed))
 	target.Spec, err = json.Marshal(portable)
 	return target, err
 }

@@ -37,6 +37,7 @@ func (b *bench) check(k *loaded, t *truth, timeout time.Duration) (*core.Failure
 		return nil, err
 	}
 	var changes []*array
+	verified := len(t.outputs) > 0
 	for i, a := range k.arrays {
 		if a == nil {
 			continue
@@ -58,10 +59,10 @@ func (b *bench) check(k *loaded, t *truth, timeout time.Duration) (*core.Failure
 			return signed(core.Fail(core.StatusWrongResult,
 				`changes %q, which the reference leaves alone; if it is working memory, give it access = "scratch"`, a.Name), i), nil
 		default:
-			changes = append(changes, a)
+			changes, verified = append(changes, a), verified && a.access == AccessScratch
 		}
 	}
-	k.changes, k.checked = changes, t
+	k.changes, k.checked, k.verified = changes, t, verified
 	return nil, nil
 }
 

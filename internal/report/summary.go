@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/tunerd/tunerd/backends/replay"
 	"github.com/tunerd/tunerd/core"
 	"github.com/tunerd/tunerd/core/space"
 )
@@ -26,6 +27,10 @@ type Context struct {
 	// Only is set when a configuration was picked by hand. Every trial is then
 	// shown, each failure with its log.
 	Only bool
+	// Combine is how several workloads make one value, if that is known.
+	Combine core.Combine
+	// Unclosed is set for a replay of an interrupted run's cache.
+	Unclosed bool
 }
 
 type summary struct {
@@ -44,6 +49,7 @@ func Summary(w io.Writer, style Style, result core.Result, context Context) {
 	s.add("Warning", s.warnings()...)
 	s.lines = append(s.lines, "")
 	s.add("Trials", s.trials()...)
+	s.add("Hints", hintLines(result.Hints)...)
 	if context.Only {
 		s.add("", style.trialTable(s.objective, result.Trials)...)
 	} else {
@@ -66,6 +72,15 @@ func (s Style) title(name, device string) string {
 // decided reports whether the job got through its finals.
 func (s *summary) decided() bool { return len(s.result.Finalists) > 0 }
 
+func (s *summary) replayed() bool { return replay.Replayed(s.result.Device) }
+
+var combinations = map[core.Combine]string{
+	"":                  "over all workloads",
+	core.CombineGeomean: "the weighted geometric mean of the workloads",
+	core.CombineSum:     "the weighted sum of the workloads",
+	core.CombineWorst:   "the worst of the workloads, after weighting",
+}
+
 func (s *summary) winner() {
 	best := s.result.Best
 	if best == nil {
@@ -85,8 +100,14 @@ func (s *summary) winner() {
 	if best.Samples < 6 {
 		spread = "range"
 	}
-	s.add(label, s.bold(s.objective.named(best.Value))+
-		s.dim(fmt.Sprintf("  (%s %s, %s)", spread, s.objective.interval(best.Standing), Count(best.Samples, "sample"))))
+	basis := fmt.Sprintf("%s %s, %s", spread, s.objective.interval(best.Standing), Count(best.Samples, "sample"))
+	if s.replayed() {
+		basis = "as recorded"
+	}
+	s.add(label, s.bold(s.objective.named(best.Value))+s.dim("  ("+basis+")"))
+	if len(s.result.Workloads) > 0 {
+		s.add("", s.dim(combinations[s.Combine]))
+	}
 	s.add("Speed-up", s.speedup()...)
 	s.add("Metrics", s.metrics()...)
 	s.add("Ties", s.ties()...)
@@ -155,7 +176,12 @@ func (s Style) shorten(lines []string, most int) []string {
 func (s Style) more(n int) string { return s.dim("and " + comma(n) + " more; --json has them all") }
 
 func (s *summary) verification() string {
-	if !s.result.Best.Verified {
+	if s.replayed() {
+		return s.warning(s.bold("UNVERIFIED")) + ": this is a replay, so nothing ran"
+	}
+	if !s.result.Best.Verified && s.result.Reference == core.ReferenceGiven {
+		return s.warning(s.bold("UNVERIFIED")) + `: an output has no expect file, and no access = "scratch"`
+	} else if !s.result.Best.Verified {
 		return s.warning(s.bold("UNVERIFIED")) + ": nothing checked its output"
 	}
 	switch s.result.Reference {
@@ -181,7 +207,7 @@ func (s *summary) workloads() []string {
 			s.objective.value(w.BestValue), configText(w.Best),
 		})
 	}
-	return s.table([]string{"case", "winner", "loss", "own best", "with"}, rows)
+	return s.table([]string{"case", "with winner", "loss", "own best", "with"}, rows)
 }
 
 func (s *summary) warnings() []string {
@@ -196,98 +222,10 @@ func (s *summary) warnings() []string {
 	warn(r.Contended, "contended: another process on the device may have skewed timings")
 	warn(r.Throttled > 0, "the device was throttled in "+Count(r.Throttled, "run")+" that had to be kept")
 	warn(r.Retried > 0, Count(r.Retried, "throttled run")+" discarded and repeated")
-	warn(r.Unsettled && !r.Interrupted, "a second run retries trials that lacked time, memory or a file")
+	warn(s.Unclosed, "the recording is of an interrupted run, and may lack configurations")
+	warn(r.Unsettled && !r.Interrupted && !s.replayed(), "a second run retries trials that lacked time, memory or a file")
 	for _, note := range r.Notes {
 		warn(true, cleanLine(note))
 	}
 	return lines
-}
-
-func (s *summary) trials() []string {
-	var counts tally
-	for _, trial := range s.result.Trials {
-		counts.add(trial)
-	}
-	if counts.total == 0 {
-		return []string{"none finished"}
-	}
-	text := comma(counts.total)
-	if s.Space != nil && s.Space.Listed() {
-		text += " of " + comma(s.Space.Len())
-	}
-	if s.result.CacheHit {
-		counts.cached = 0
-	}
-	lines := []string{text + ": " + counts.text(s.Style)}
-	for _, line := range fill(counts.notes()) {
-		lines = append(lines, s.dim(line))
-	}
-	return lines
-}
-
-func (s *summary) failures() []string {
-	causes := core.ExplainFailures(s.result.Trials)
-	var lines []string
-	for i, cause := range causes {
-		if i == mostCauses {
-			return append(lines, s.more(len(causes)-i))
-		}
-		head := s.status(cause.Status, comma(cause.Count)+" "+statusText(cause.Status))
-		if cause.Param != "" {
-			head += " where " + s.bold(cleanLine(cause.Param)) + " is " + valueList(cause)
-		}
-		lines = append(lines, head)
-		if failure := cause.Example.Failure; failure != nil {
-			lines = append(lines, "  "+cleanLine(failure.Message))
-		}
-		if s.Reproduce != nil {
-			lines = append(lines, "  "+s.dim(cleanLine(s.Reproduce(cause.Example.Config))))
-		}
-	}
-	return lines
-}
-
-func valueList(cause core.Cause) string {
-	const most = 8
-	words := make([]string, len(cause.Values))
-	for i, value := range cause.Values {
-		words[i] = cleanLine(value.String())
-	}
-	if len(words) > most {
-		words = append(words[:most-1], comma(len(words)-most+1)+" others")
-	}
-	if last := len(words) - 1; last > 0 {
-		return strings.Join(words[:last], ", ") + " or " + words[last]
-	}
-	return strings.Join(words, "")
-}
-
-func (s *summary) spent() []string {
-	spent := s.result.Spent
-	if s.result.CacheHit {
-		return []string{"nothing: answered from the cache"}
-	}
-	total := seconds(spent.TotalS)
-	if spent.WaitS >= 0.05 {
-		total += ", and " + seconds(spent.WaitS) + " waiting for other tunerd processes"
-	}
-	return []string{total, s.dim(fmt.Sprintf("builds %s, measuring %s, finals %s, strategy %s",
-		seconds(spent.BuildS), seconds(spent.MeasureS), seconds(spent.FinalsS), seconds(spent.StrategyS)))}
-}
-
-// logs adds each failure's whole output.
-func (s *summary) logs() {
-	for _, trial := range s.result.Trials {
-		if failure := trial.Failure; failure != nil {
-			s.lines = append(s.lines, "", s.firstLine(trial))
-			if log := strings.TrimSpace(Clean(failure.Log)); log != "" {
-				s.lines = append(s.lines, log)
-			}
-		}
-	}
-}
-
-// firstLine says how a failed trial ended.
-func (s Style) firstLine(trial core.Trial) string {
-	return s.status(trial.Status, statusText(trial.Status)) + " with " + configText(trial.Config) + ": " + cleanLine(trial.Failure.Message)
 }
