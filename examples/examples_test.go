@@ -95,7 +95,7 @@ func TestEveryTrialIsOK(t *testing.T) {
 				t.Fatal(err)
 			}
 			job := report.Jobs[0]
-			if len(job.Trials) != 4 || !job.Best.Verified {
+			if len(job.Trials) != 4 || job.Best.Verified == (name == "replay") {
 				t.Errorf("got %d trials and the winner %+v", len(job.Trials), job.Best)
 			}
 			for _, trial := range job.Trials {

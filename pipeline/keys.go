@@ -33,7 +33,8 @@ var (
 	executorShape  = newShape("[executor]", "name path options device")
 	measureShape   = newShape("[measure]", "timeout build_timeout warmup samples flush_l2 data_seed")
 	objectiveShape = newShape("[objective]", "minimize maximize require")
-	searchShape    = newShape("[search]", "strategy max_trials time_limit seed options")
+	searchShape    = newShape("[search]", "strategy max_trials time_limit seed options hints")
+	replayShape    = newShape("[replay]", "file")
 	cacheShape     = newShape("[cache]", "path")
 
 	// shapes is in the order in which a stray key's home is looked for.

@@ -10,6 +10,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/tunerd/tunerd/backends/replay"
 	"github.com/tunerd/tunerd/core"
 	"github.com/tunerd/tunerd/core/expr"
 )
@@ -38,6 +39,9 @@ type reader struct {
 	doc       *document
 	constants constants
 	err       error
+	// dir and recordings are the pipeline's.
+	dir        string
+	recordings map[string]*replay.Executor
 }
 
 func (r *reader) root() node { return node{r, "", r.doc.values} }

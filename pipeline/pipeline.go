@@ -11,6 +11,7 @@ import (
 
 	"github.com/hashicorp/go-hclog"
 
+	"github.com/tunerd/tunerd/backends/replay"
 	"github.com/tunerd/tunerd/plugins"
 )
 
@@ -30,6 +31,8 @@ type Options struct {
 	// CachePath is the SQLite file. NoCache neither reads nor writes one.
 	CachePath string
 	NoCache   bool
+	// NoHints starts every search cold, whatever the cache holds of related jobs.
+	NoHints bool
 	// Only, as in "tile=4,unroll=2", tries just the default and that configuration,
 	// without a cache. Parameters left out are the default's. Naming a matrix's
 	// constants or executor picks among its jobs.
@@ -48,6 +51,8 @@ type Pipeline struct {
 	options   Options
 	cachePath string
 	spaces    spaces
+	// recordings holds each by its path, since a matrix's jobs often share one.
+	recordings map[string]*replay.Executor
 }
 
 // physicalFolder returns a file's absolute folder with its links resolved, so that ".."
@@ -65,8 +70,8 @@ func physicalFolder(path string) (string, error) {
 	return filepath.EvalSymlinks(folder)
 }
 
-// Load reads a pipeline and builds its spaces. It reads no other file. Faults in
-// the file are an [*Error], here and in the pipeline's methods.
+// Load reads a pipeline and builds its spaces. It reads no other file but a
+// recording. Faults in them are an [*Error], here and in the pipeline's methods.
 func Load(path string, options Options) (*Pipeline, error) {
 	doc, err := readDocument(path)
 	if err != nil {
@@ -79,7 +84,7 @@ func Load(path string, options Options) (*Pipeline, error) {
 	if options.Log == nil {
 		options.Log = hclog.NewNullLogger()
 	}
-	p := &Pipeline{doc: doc, dir: dir, options: options, cachePath: options.CachePath, spaces: spaces{}}
+	p := &Pipeline{doc: doc, dir: dir, options: options, cachePath: options.CachePath, spaces: spaces{}, recordings: map[string]*replay.Executor{}}
 
 	r := &reader{doc: doc}
 	root := r.root().table(rootShape)

@@ -1,8 +1,10 @@
 package pipeline
 
 import (
+	"cmp"
 	"strings"
 
+	"github.com/tunerd/tunerd/backends/replay"
 	"github.com/tunerd/tunerd/core"
 	"github.com/tunerd/tunerd/core/space"
 )
@@ -25,18 +27,20 @@ type Plan struct {
 	measure   core.Measure
 	// compared is set in a matrix of strategies.
 	compared bool
+	noHints  bool
 	// only replaces the search, if it is set.
 	only *space.Config
 }
 
 // readPlan reads the whole document under one combination's constants.
 func (p *Pipeline) readPlan(base constants, of combination) (*Plan, error) {
-	r := &reader{doc: p.doc, constants: base.with(of.constants.constants())}
+	r := &reader{doc: p.doc, constants: base.with(of.constants.constants()), dir: p.dir, recordings: p.recordings}
 	root := r.root()
 	workloads := root.get("workloads").table(workloadsShape)
 	plan := &Plan{
 		label:     of.label,
 		compared:  of.strategy.present(),
+		noHints:   !readHints(root.get("search")) || p.options.NoHints,
 		measure:   readMeasure(root.get("measure").table(measureShape)),
 		workloads: readWorkloads(workloads),
 		target:    readTarget(root),
@@ -50,6 +54,22 @@ func (p *Pipeline) readPlan(base constants, of combination) (*Plan, error) {
 		return nil, r.err
 	}
 	return plan, plan.fitSpace(p.spaces, core.Device{})
+}
+
+// HasSetup reports whether a command makes the job's files, which checking then leaves unread.
+func (plan *Plan) HasSetup() bool { return plan.target.setup != nil }
+
+// Unclosed reports whether the job replays the cache of an interrupted run.
+func (plan *Plan) Unclosed() bool {
+	return plan.target.replay != nil && plan.target.replay.Recording().Unclosed
+}
+
+// Combine is how the job's workloads make one value. It is empty if there is only one.
+func (plan *Plan) Combine() core.Combine {
+	if len(plan.workloads) == 1 {
+		return ""
+	}
+	return cmp.Or(plan.objective.Combine, core.CombineGeomean)
 }
 
 // fitSpace builds the space. The device matters only to a pipeline without parameters.
@@ -97,5 +117,10 @@ func (plan *Plan) check(dir string) error {
 			return inContext(err, "workload", w.name)
 		}
 	}
-	return plan.executor.check()
+	if plan.target.replay == nil {
+		return plan.executor.check()
+	} else if plan.executor.word != replay.Name {
+		return core.BadInput(plan.executor.key, "a [replay] runs on no executor but its own")
+	}
+	return nil
 }

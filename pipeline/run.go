@@ -108,6 +108,9 @@ func (r *runner) tune(ctx context.Context, plan *Plan) Outcome {
 		job.Cache, err = r.cache()
 	}
 	if err == nil {
+		if plan.target.replay != nil {
+			job = plan.target.replay.Job(job)
+		}
 		if r.hooks.Before != nil {
 			r.hooks.Before(plan, &job)
 		}

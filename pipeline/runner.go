@@ -98,23 +98,17 @@ func (r *runner) executor(spec executorSpec) (*local.Executor, error) {
 func (r *runner) prepare(ctx context.Context, plan *Plan) (core.Job, error) {
 	job := core.Job{
 		Name: plan.Name, Family: plan.target.family, Objective: plan.objective.Objective, Measure: plan.measure,
-		Builds: r.options.Builds, ChargeCached: plan.compared,
+		Builds: r.options.Builds, ChargeCached: plan.compared, NoHints: plan.noHints,
 	}
-	executor, err := r.executor(plan.executor)
+	var err error
+	if plan.target.replay != nil {
+		job.Executor = plan.target.replay
+		err = r.addWorkload(ctx, plan, plan.workloads[0], &job)
+	} else {
+		err = r.addWorkloads(ctx, plan, &job)
+	}
 	if err != nil {
 		return job, err
-	}
-	job.Executor = executor
-	for i, w := range plan.workloads {
-		if i > 0 && plan.target.setup != nil {
-			// This workload's setup may write over the files of the one before.
-			if err := executor.Provide(job.Workloads[i-1].Target); err != nil {
-				return job, err
-			}
-		}
-		if err := r.addWorkload(ctx, plan, w, &job); err != nil {
-			return job, inContext(err, "workload", w.name)
-		}
 	}
 	if job.Description, err = plan.executor.narrow(job.Description); err != nil {
 		return job, err
@@ -140,6 +134,33 @@ func (r *runner) prepare(ctx context.Context, plan *Plan) (core.Job, error) {
 		job.Stages = append(job.Stages, loaded)
 	}
 	return job, nil
+}
+
+// addWorkloads also gives the job its executor.
+func (r *runner) addWorkloads(ctx context.Context, plan *Plan, job *core.Job) error {
+	executor, err := r.executor(plan.executor)
+	if err != nil {
+		return err
+	}
+	job.Executor = executor
+	for i, w := range plan.workloads {
+		switch {
+		case plan.target.setup == nil:
+		case i > 0:
+			// This workload's setup may write over the files of the one before.
+			err = executor.Provide(job.Workloads[i-1].Target)
+		case plan.executor.word != "cpu":
+			// Setup may be slow, and is for nothing if there is no device.
+			_, err = executor.Describe(ctx, core.Target{})
+		}
+		if err != nil {
+			return err
+		}
+		if err := r.addWorkload(ctx, plan, w, job); err != nil {
+			return inContext(err, "workload", w.name)
+		}
+	}
+	return nil
 }
 
 func (r *runner) addWorkload(ctx context.Context, plan *Plan, w workload, job *core.Job) error {

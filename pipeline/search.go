@@ -65,6 +65,11 @@ func readStages(search, varied node, dir string, options Options) []stage {
 	return stages
 }
 
+// readHints is false if any stage turns hints off, since later stages build on earlier ones.
+func readHints(search node) bool {
+	return !slices.Contains(listOf(search, func(table node) bool { return table.get("hints").boolean(true) }), false)
+}
+
 func readMaxTrials(n node, strategy string) int {
 	if n.value == math.Inf(1) || !n.present() && strategy == exhaustive {
 		return 0

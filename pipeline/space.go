@@ -3,7 +3,9 @@ package pipeline
 import (
 	"encoding/json"
 	"errors"
+	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/tunerd/tunerd/core"
 	"github.com/tunerd/tunerd/core/expr"
@@ -114,7 +116,7 @@ func readValues(n node) []expr.Value {
 
 // over returns the spec with the parameters and constraints of a default space.
 func (s spaceSpec) over(base space.Definition) spaceSpec {
-	s.Params = base.Params
+	s.Params, s.Table = base.Params, base.Table
 	s.Constants = constants(base.Constants).with(s.Constants)
 	s.Constraints, s.origins = slices.Clone(s.Constraints), slices.Clone(s.origins)
 	for _, constraint := range base.Constraints {
@@ -152,7 +154,9 @@ func (s spaceSpec) blame(err error) error {
 		from := s.origins[fault.Constraint]
 		return inContext(core.BadInput(from.key, "%s", fault.Cause), "workload", from.workload)
 	case fault.Param != "":
-		return core.BadInput(childKey("space.params", fault.Param), "%s", fault.Cause)
+		// The key already names the parameter.
+		cause := strings.TrimPrefix(fault.Cause, fmt.Sprintf("parameter %q: ", fault.Param))
+		return core.BadInput(childKey("space.params", fault.Param), "%s", cause)
 	}
 	return core.BadInput("space", "%s", fault.Cause)
 }

@@ -3,6 +3,7 @@ package pipeline
 import (
 	"slices"
 
+	"github.com/tunerd/tunerd/backends/replay"
 	"github.com/tunerd/tunerd/core"
 	"github.com/tunerd/tunerd/core/expr"
 	"github.com/tunerd/tunerd/core/space"
@@ -21,6 +22,8 @@ type targetSpec interface {
 type target struct {
 	spec         targetSpec
 	name, family string
+	// replay is set for a recording, which is its own executor.
+	replay *replay.Executor
 	// executor is the built-in one that suits it, or empty.
 	executor string
 	// metrics names all that a built-in executor may report of it, beyond time.
@@ -34,7 +37,7 @@ type target struct {
 // targetKinds maps a target's table to its reader, which is given the whole file.
 // A nil reader marks a name that is reserved.
 var targetKinds = map[string]func(root node) target{
-	"kernel": readKernel, "command": nil, "replay": nil, "graph": nil, "target": nil,
+	"kernel": readKernel, "command": nil, "replay": readReplay, "graph": nil, "target": nil,
 }
 
 func readTarget(root node) target {
@@ -48,7 +51,7 @@ func readTarget(root node) target {
 	case len(kinds) > 1:
 		root.get(kinds[1]).fail("a job has one target, and this one already has [%s]", kinds[0])
 	case targetKinds[kinds[0]] == nil:
-		return target{unusable: core.BadInput(kinds[0], "this version cannot tune a [%s]; it tunes a [kernel]", kinds[0])}
+		return target{unusable: core.BadInput(kinds[0], "this version cannot tune a [%s]; it tunes a [kernel] or a [replay]", kinds[0])}
 	default:
 		return targetKinds[kinds[0]](root)
 	}
@@ -59,16 +62,22 @@ func readTarget(root node) target {
 func (t target) setupCommand(values constants) ([]string, error) {
 	argv := make([]string, len(t.setup))
 	for i, text := range t.setup {
-		template, err := expr.ParseTemplate(text)
-		if err == nil {
-			err = template.CheckNames(values.names())
-		}
-		if err == nil {
-			argv[i], err = template.Render(values.lookup)
-		}
-		if err != nil {
+		var err error
+		if argv[i], err = render(text, values); err != nil {
 			return nil, core.BadInput(itemKey("kernel.setup", i), "%v", err)
 		}
 	}
 	return argv, nil
+}
+
+// render substitutes each ${expression} over constants.
+func render(text string, values constants) (string, error) {
+	template, err := expr.ParseTemplate(text)
+	if err == nil {
+		err = template.CheckNames(values.names())
+	}
+	if err != nil {
+		return "", err
+	}
+	return template.Render(values.lookup)
 }

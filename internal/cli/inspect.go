@@ -106,6 +106,9 @@ func (a *app) checkPipeline(ctx context.Context, path string) error {
 	}
 	a.printf("%s: ok\n", path)
 	a.printSpaces(p, "  ")
+	if p.Plans[0].HasSetup() {
+		a.printf("  setup was not run, so the sources and data files were not read\n")
+	}
 	return nil
 }
 

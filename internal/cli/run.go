@@ -60,6 +60,7 @@ best so far. Every finished trial is saved, and the same command resumes.`,
 	flags.IntVarP(&options.Builds, "jobs", "j", 0, "run `N` builds at once (default: one for each CPU)")
 	flags.StringVar(&options.CachePath, "cache", "", "keep trials in the SQLite file `PATH`")
 	flags.BoolVar(&options.NoCache, "no-cache", false, "neither read nor write a cache")
+	flags.BoolVar(&options.NoHints, "no-hints", false, "start cold, whatever the cache holds of related jobs")
 	flags.StringVar(&options.Only, "only", "", "try just the default and `a=1,b=2`, and print whole failure logs")
 	complete(command, "strategy", wasm.Builtins(), cobra.ShellCompDirectiveDefault)
 	complete(command, "executor", pipeline.Executors(), cobra.ShellCompDirectiveDefault)
@@ -77,7 +78,8 @@ func (a *app) run(ctx context.Context, path string, options pipeline.Options) er
 		return err
 	}
 	contextOf := func(plan *pipeline.Plan) report.Context {
-		return report.Context{Space: plan.Space, Only: options.Only != "", Reproduce: func(config space.Config) string {
+		known := report.Context{Space: plan.Space, Only: options.Only != "", Combine: plan.Combine(), Unclosed: plan.Unclosed()}
+		known.Reproduce = func(config space.Config) string {
 			argv := []string{"tunerd", "run", path}
 			if options.Executor != "" {
 				argv = append(argv, "--executor", options.Executor)
@@ -86,7 +88,8 @@ func (a *app) run(ctx context.Context, path string, options pipeline.Options) er
 				argv = append(argv, "--only", only)
 			}
 			return shellescape.QuoteCommand(argv)
-		}}
+		}
+		return known
 	}
 	outcomes, err := p.Run(ctx, pipeline.Hooks{
 		Setup: func(argv []string) { fmt.Fprintln(a.progress, "setup:", shellescape.QuoteCommand(argv)) },

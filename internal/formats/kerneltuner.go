@@ -1,6 +1,8 @@
 package formats
 
 import (
+	"bytes"
+	"errors"
 	"fmt"
 
 	"github.com/go-json-experiment/json"
@@ -66,6 +68,10 @@ func (c *collector) readCacheField(d *draft, name []byte, value jsontext.Value) 
 		d.RunMS += part
 	case "strategy_time", "framework_time", "timestamp":
 	default:
+		// Otherwise a lost brace would swallow the later entries, and pass for an interruption.
+		if value.Kind() == '{' && len(c.columns) > 0 && bytes.Contains(value, []byte(`"`+c.columns[0].Name+`"`)) {
+			return errors.New("one entry is inside another, so a closing brace is missing")
+		}
 		err = c.measure(d, name, value)
 	}
 	return err

@@ -18,7 +18,7 @@ var invalidities = map[string]core.Status{
 
 // timeUnits are in milliseconds. Real files have the spelling with one l.
 var timeUnits = map[string]float64{
-	"": 1, "milliseconds": 1, "miliseconds": 1, "seconds": 1e3, "microseconds": 1e-3, "nanoseconds": 1e-6, //nolint:misspell // as above
+	"": 1, "milliseconds": 1, "miliseconds": 1, "seconds": 1e3, "microseconds": 1e-3, "nanoseconds": 1e-6,
 }
 
 // readMetadata returns a T4 file's unit of time.

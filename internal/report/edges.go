@@ -7,21 +7,20 @@ import (
 )
 
 // edges names the winner's values that lie at an end of their range, beyond which
-// a better one may be. Switches of 0 and 1 have no beyond.
+// a better one may be. Two values are a switch, and below 0 or 1 there is seldom anything.
 func edges(sp *space.Space, winner space.Config) []string {
 	var found []string
 	for i, axis := range sp.Axes() {
 		value, _ := winner.Get(axis.Name)
 		number, isNumber := value.Float()
-		if !isNumber || axis.Count < 2 {
+		if !isNumber || axis.Count <= 2 {
 			continue
 		}
 		least, most := bounds(sp, i, axis)
 		switch setting := cleanLine(axis.Name + "=" + value.String()); {
-		case least == 0 && most == 1 && axis.Count == 2:
 		case number == most:
 			found = append(found, setting+" is the largest offered")
-		case number == least:
+		case number == least && least != 0 && least != 1:
 			found = append(found, setting+" is the smallest offered")
 		}
 	}

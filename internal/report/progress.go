@@ -124,7 +124,7 @@ func (p *Progress) announce(t *tracker, event core.Event) {
 	if finished, ok := event.(core.TrialFinished); ok {
 		if trial := finished.Trial; trial.Failure != nil && t.counts.byStatus[trial.Status] == 1 && !t.context.Only {
 			lines := []string{p.style.firstLine(trial)}
-			if t.context.Reproduce != nil {
+			if t.context.Reproduce != nil && !t.job.VirtualClock {
 				lines = append(lines, p.style.dim("  to reproduce: "+cleanLine(t.context.Reproduce(trial.Config))))
 			}
 			p.say(lines...)
@@ -135,7 +135,7 @@ func (p *Progress) announce(t *tracker, event core.Event) {
 	}
 	switch event := event.(type) {
 	case core.JobStarted:
-		p.say(t.title(false) + ": " + t.spaceText())
+		p.say(append([]string{t.title(false) + ": " + t.spaceText()}, hintLines(event.Hints)...)...)
 	case core.StageStarted:
 		if !t.context.Only {
 			p.say("searching with " + t.stageName() + ", " + t.budget())
@@ -158,7 +158,7 @@ func (p *Progress) announceTrial(t *tracker, event core.TrialFinished) {
 	case event.Default && t.plain != nil:
 		p.say(t.stamp(now) + "default " + t.trialText(false, t.plain))
 	case event.Best && t.best != nil && (t.bests <= freeBests || now.Sub(p.lastLine) >= time.Second):
-		p.say(t.stamp(now) + "best " + t.trialText(false, t.best))
+		p.say(t.stamp(now) + "best " + t.bestText(false))
 	case now.Sub(p.lastLine) >= quietFor:
 		p.say(t.stamp(now) + t.counts.text(false) + strings.TrimSuffix("; "+t.timeLeft(now), "; "))
 	}

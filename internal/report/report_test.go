@@ -92,7 +92,12 @@ func TestSummaries(t *testing.T) {
 			r.Default.Config, r.CacheHit, r.Best.Ties, r.Reference = r.Best.Config, true, nil, core.ReferenceFunction
 			r.Objective, r.Maximize, r.Best.Value, r.Best.Interval = "gflops", true, 2748.9, [2]float64{2718, 2771}
 		},
-		"workloads": func(r *core.Result, _ *Context) {
+		"replay": func(r *core.Result, c *Context) {
+			r.Device, r.Default, r.Best.Verified, c.Unclosed = "replay/Example", nil, false, true
+			r.Hints = []core.HintSource{{Name: "matmul", Device: "replay/A", Trials: 1200}, {Name: "matmul", Device: "replay/B", Trials: 1}}
+		},
+		"workloads": func(r *core.Result, c *Context) {
+			c.Combine = core.CombineGeomean
 			r.Trials, r.Best.Metrics, r.Unsettled = r.Trials[:12], nil, true
 			r.Workloads = []core.WorkloadResult{
 				{Name: "N=512", Value: 0.21, Best: config(16, 4), BestValue: 0.2, Loss: 0.05},
@@ -167,6 +172,27 @@ func TestAResumedJobKeepsItsClockAndBudget(t *testing.T) {
 	}
 	job.apply(core.StageStarted{Index: 1, Stage: stages[1], Elapsed: 4 * time.Second}, now)
 	if got := job.stamp(now) + job.timeLeft(now); got != "[3/10, 7s] 17s left" {
+		t.Errorf("got %q", got)
+	}
+}
+
+func TestABestThatReadsWorseIsExplained(t *testing.T) {
+	s, result := newScript(t, core.Stage{Name: "grid"})
+	s.finish([]core.Trial{result.Trials[0], result.Trials[2], result.Trials[1], result.Trials[3]}, time.Second)
+	if lines := strings.Split(s.out.String(), "\n"); strings.Count(s.out.String(), "timed again") != 1 || !strings.Contains(lines[4], "timed again") {
+		t.Errorf("got %q", lines)
+	}
+}
+
+func TestEdgesLeaveOutSwitchesAndNaturalFloors(t *testing.T) {
+	upFrom := func(name string, least, most int64) space.Param {
+		return space.Param{Name: name, Range: &space.Range{Min: expr.Int(least), Max: expr.Int(most)}}
+	}
+	sp, err := space.New(space.Definition{Params: []space.Param{upFrom("a", 0, 9), upFrom("b", 1, 9), upFrom("c", 2, 3), upFrom("d", 2, 9)}})
+	if err != nil {
+		t.Fatal(err)
+	}
+	if got := strings.Join(edges(sp, sp.Config(sp.Row(0, nil))), " "); got != "d=2 is the smallest offered" {
 		t.Errorf("got %q", got)
 	}
 }

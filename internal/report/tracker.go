@@ -26,6 +26,8 @@ type tracker struct {
 	counts      tally
 	plain, best *core.Trial
 	bests       int
+	// drifted is set when the best reads worse than the one that it beat.
+	drifted bool
 	// byStage counts each stage's trials, and goal how many this one can have, or 0 if that is open.
 	byStage map[int]int
 	goal    int
@@ -88,6 +90,7 @@ func (t *tracker) addTrial(event core.TrialFinished) {
 		t.plain = &trial
 	}
 	if event.Best {
+		t.drifted = t.best != nil && *trial.Value > *t.best.Value != t.job.Objective.Maximize
 		t.best = &trial
 		t.bests++
 	}
@@ -117,6 +120,9 @@ func (t *tracker) title(style Style) string {
 
 func (t *tracker) spaceText() string {
 	text := t.size + ", " + Count(t.started.Builds, "build") + " at once"
+	if t.job.VirtualClock {
+		text += ", in modelled time"
+	}
 	if t.started.Resumed > 0 {
 		text += ", resumed after " + Count(t.started.Resumed, "trial")
 	}
@@ -204,15 +210,24 @@ func (t *tracker) trialText(style Style, trial *core.Trial) string {
 		}
 		text += "  " + style.good(times(ratio))
 	}
-	if !trial.Verified {
+	if !trial.Verified && !t.job.VirtualClock {
 		text += "  " + style.warning("UNVERIFIED")
 	}
 	return text + "  " + configText(trial.Config)
 }
 
+func (t *tracker) bestText(style Style) string {
+	text := t.trialText(style, t.best)
+	if t.drifted {
+		text += style.dim("  (the last best was timed again, and had slowed)")
+	}
+	return text
+}
+
 func (t *tracker) panel(style Style, now time.Time, columns int) []string {
 	s := sheet{style, []string{t.title(style)}}
 	s.add("Space", t.spaceText())
+	s.add("Hints", hintLines(t.started.Hints)...)
 
 	width := min(max(columns-66, 8), 30)
 	filled := int(t.share(now) * float64(width))
@@ -223,8 +238,10 @@ func (t *tracker) panel(style Style, now time.Time, columns int) []string {
 	}
 	s.add("Search", strings.Join([]string{t.stageName(), bar, t.trialsText(), clock(t.elapsed(now)), style.dim(left)}, "  "))
 
-	s.add("Default", t.trialText(style, t.plain))
-	s.add("Best", t.trialText(style, t.best))
+	if !t.job.NoDefault {
+		s.add("Default", t.trialText(style, t.plain))
+	}
+	s.add("Best", t.bestText(style))
 	if t.counts.total > 0 {
 		s.add("Trials", strings.Join(append([]string{t.counts.text(style)}, t.counts.notes()...), "; "))
 	}
