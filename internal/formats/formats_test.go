@@ -76,11 +76,12 @@ func TestKernelTunerCaches(t *testing.T) {
 		"1 None over_limit map[] 0 0", "2 None map[time:12] 0 0",
 	}
 	for name, content := range map[string]string{
-		"plain":         cacheFile,
-		"gzipped":       zipped(strings.NewReader(cacheFile)),
-		"from Windows":  "\ufeff" + strings.ReplaceAll(cacheFile, "\n", "\r\n"),
-		"entries first": "{" + cacheEntries + "," + cacheHeader + "}",
-		"unclosed":      strings.TrimSuffix(cacheFile, "\n}}") + ",",
+		"plain":          cacheFile,
+		"gzipped":        zipped(strings.NewReader(cacheFile)),
+		"tightly packed": zipped(strings.NewReader(cacheFile + strings.Repeat(" ", 1<<20))),
+		"from Windows":   "\ufeff" + strings.ReplaceAll(cacheFile, "\n", "\r\n"),
+		"entries first":  "{" + cacheEntries + "," + cacheHeader + "}",
+		"unclosed":       strings.TrimSuffix(cacheFile, "\n}}") + ",",
 	} {
 		r := parse(t, content)
 		if diff := cmp.Diff(want, lines(r)); diff != "" {
@@ -122,6 +123,7 @@ func TestDamageIsRefusedByPlace(t *testing.T) {
 		{"\xff\xfe{", "UTF-16"},
 		{packed[:len(packed)/2], "gzip data is damaged"},
 		{packed[:len(packed)-6] + "broken", "gzip data is damaged"},
+		{strings.Repeat(zipped(bytes.NewReader(make([]byte, 64<<20))), 17), "at most 1 GiB"},
 		{cacheFile + "{}", "more after the end"},
 		{edit(cacheFile, `"time": 1,`, `"time": 1;`), "line 6, column 36, in /cache/c: invalid character ';'"},
 		{edit(cacheFile, `1e20}`, "1e20"), "in /cache/f/g: one entry is inside another"},

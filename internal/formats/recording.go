@@ -96,20 +96,31 @@ func readAll(r io.Reader, size int64) ([]byte, error) {
 	return content.Bytes(), err
 }
 
-func decompress(packed []byte) ([]byte, error) {
-	var content []byte
+func decompress(packed []byte) (content []byte, err error) {
 	source := bytes.NewReader(packed)
+	defer func() {
+		if err != nil && !errors.Is(err, errTooLarge) {
+			err = fmt.Errorf("the gzip data is damaged at or before byte %d: %w", len(packed)-source.Len(), err)
+		}
+	}()
 	r, err := gzip.NewReader(source)
-	if err == nil {
-		// The last four bytes hold the size, unless the file was cut.
-		const usualRatio = 16
-		size := int64(binary.LittleEndian.Uint32(packed[len(packed)-4:]))
-		content, err = readAll(r, min(size, usualRatio*int64(len(packed)), maxBytes))
+	if err != nil {
+		return nil, err
 	}
-	if err != nil && !errors.Is(err, errTooLarge) {
-		err = fmt.Errorf("the gzip data is damaged at or before byte %d: %w", len(packed)-source.Len(), err)
+	// The last four bytes hold the size, unless the file was cut. One that is out of
+	// the ordinary is measured before it is given memory.
+	const usualRatio = 16
+	size := int64(binary.LittleEndian.Uint32(packed[len(packed)-4:]))
+	if size > min(usualRatio*int64(len(packed)), maxBytes) {
+		if size, err = io.Copy(io.Discard, io.LimitReader(r, maxBytes+1)); err != nil {
+			return nil, err
+		}
+		source.Reset(packed)
+		if err := r.Reset(source); err != nil {
+			return nil, err
+		}
 	}
-	return content, err
+	return readAll(r, size)
 }
 
 // Parse reads a recording from a file's content.
