@@ -169,7 +169,7 @@ func TestObjectiveMetricsAndRequirements(t *testing.T) {
 
 func TestBadObjectivesNameTheirKey(t *testing.T) {
 	for key, objective := range map[string]core.Objective{
-		"objective":            {Expression: "tiem"},
+		"objective":            {Expression: "unknown"},
 		"objective.require[1]": {Require: []string{"x > 1", "x >"}},
 		"metrics.a":            {Metrics: map[string]string{"a": "b", "b": "a"}},
 		"metrics.x":            {Metrics: map[string]string{"x": "1"}},
