@@ -193,3 +193,17 @@ func TestBayesianUsesHintsAndOutgrowsBadOnes(t *testing.T) {
 		t.Errorf("a search with reversed hints reached %.2f", best)
 	}
 }
+
+func TestBayesianUsesFewHints(t *testing.T) {
+	e := tiles(t)
+	e.MaxTrials = 8
+	cold := e.overSeeds(t, "bayesian", 6, e.best)
+	related := tiles(t)
+	related.MaxTrials, related.loss = 50, func(p space.Point) float64 { return 3 * e.loss(p) * (1 + float64(p[0])/100) }
+	for _, p := range related.run(t, "genetic") {
+		e.Hints = append(e.Hints, core.Hint{Point: p, Loss: related.loss(p), Failed: math.IsNaN(related.loss(p))})
+	}
+	if warm := e.overSeeds(t, "bayesian", 6, e.best); warm-1 > (cold-1)/2 {
+		t.Errorf("reached %.2f with 50 hints, and %.2f with none", warm, cold)
+	}
+}

@@ -1,10 +1,9 @@
 package bayesian
 
 import (
-	"cmp"
-	"maps"
 	"math"
 	"slices"
+	"sort"
 
 	"github.com/tunerd/tunerd/sdk/strategy"
 	"github.com/tunerd/tunerd/strategies/internal/terrain"
@@ -31,65 +30,56 @@ type average struct{ sum, count float64 }
 func (a average) with(x float64) average { return average{a.sum + x, a.count + 1} }
 func (a average) mean() float64          { return a.sum / a.count }
 
-// readHints returns nil if there are none.
+// readHints returns nil if there are none. It reads them three times and keeps few of
+// their points, which together might not fit in memory.
 func readHints(t *terrain.Terrain) *hints {
-	sources := map[int][]strategy.Hint{}
+	sources := map[int]span{}
 	for hint := range t.Hints() {
-		hint.Loss = terrain.Loss(hint.Loss, hint.Failed)
-		if t.Valid(hint.Point) {
-			sources[hint.Source] = append(sources[hint.Source], hint)
+		if loss := terrain.Loss(hint.Loss, hint.Failed); !math.IsInf(loss, 1) {
+			s, seen := sources[hint.Source]
+			if !seen {
+				s = span{loss, loss}
+			}
+			sources[hint.Source] = span{min(s.best, loss), max(s.worst, loss)}
 		}
 	}
 	if len(sources) == 0 {
 		return nil
 	}
 	h := &hints{terrain: t, known: map[uint64]average{}, byValue: make([][bins]average, len(t.Varying))}
-	for _, source := range slices.Sorted(maps.Keys(sources)) {
-		h.addSource(sources[source])
+	for hint := range t.Hints() {
+		var speed float64
+		if loss := terrain.Loss(hint.Loss, hint.Failed); !math.IsInf(loss, 1) {
+			speed = sources[hint.Source].speed(loss)
+		}
+		h.add(hint.Point, speed)
 	}
-	h.favourites = h.best(h.favourites)
+	h.pickFavourites()
 	return h
 }
 
-func (h *hints) addSource(trials []strategy.Hint) {
-	slices.SortFunc(trials, func(a, b strategy.Hint) int { return cmp.Compare(a.Loss, b.Loss) })
-	losses := make([]float64, len(trials))
-	for i, trial := range trials {
-		losses[i] = trial.Loss
-	}
-	for i, speed := range speeds(losses) {
-		p := trials[i].Point
-		if trials[i].Failed {
-			speed = 0
-		}
-		key := p.Hash()
-		if _, seen := h.known[key]; !seen && speed > 0 {
-			h.favourites = append(h.favourites, p)
-		}
-		h.known[key] = h.known[key].with(speed)
-		h.overall = h.overall.with(speed)
-		for j, a := range h.terrain.Varying {
-			value := &h.byValue[j][bin(a, p)]
-			*value = value.with(speed)
-		}
+func (h *hints) add(p strategy.Point, speed float64) {
+	key := p.Hash()
+	h.known[key] = h.known[key].with(speed)
+	h.overall = h.overall.with(speed)
+	for j, a := range h.terrain.Varying {
+		value := &h.byValue[j][bin(a, p)]
+		*value = value.with(speed)
 	}
 }
 
-func (h *hints) best(points []strategy.Point) []strategy.Point {
-	type scored struct {
-		point strategy.Point
-		speed float64
+func (h *hints) pickFavourites() {
+	var speeds []float64
+	for hint := range h.terrain.Hints() {
+		p, speed := hint.Point, h.speed(hint.Point)
+		at := sort.Search(len(speeds), func(i int) bool { return speeds[i] < speed })
+		same := func(q strategy.Point) bool { return slices.Equal(p, q) }
+		if hint.Failed || at == mostFavourites || slices.ContainsFunc(h.favourites, same) {
+			continue
+		}
+		kept := min(len(speeds)+1, mostFavourites)
+		speeds, h.favourites = slices.Insert(speeds, at, speed)[:kept], slices.Insert(h.favourites, at, p)[:kept]
 	}
-	all := make([]scored, len(points))
-	for i, p := range points {
-		all[i] = scored{p, h.speed(p)}
-	}
-	slices.SortFunc(all, func(a, b scored) int { return cmp.Compare(b.speed, a.speed) })
-	best := make([]strategy.Point, min(len(all), mostFavourites))
-	for i := range best {
-		best[i] = all[i].point
-	}
-	return best
 }
 
 func bin(a *terrain.Axis, p strategy.Point) int {

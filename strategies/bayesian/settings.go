@@ -35,11 +35,11 @@ const (
 
 // The effort of one proposal. Work is counted roughly in multiplications.
 const (
-	fitWork      = 2.5e6
+	fitWork      = 2e6
 	mostSteps    = 4
 	learningRate = 0.15
 
-	searchWork  = 1.5e6
+	searchWork  = 1e6
 	climbStarts = 3
 	mostSamples = 48
 	mostMutants = 64

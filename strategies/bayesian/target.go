@@ -5,36 +5,33 @@ import (
 	"sort"
 )
 
-// speeds maps sorted losses, of which failures are +Inf, to between 0 and 1 for the
-// best. Unlike a time, a speed makes little of the differences among slow points.
-func speeds(losses []float64) []float64 {
-	out := make([]float64, len(losses))
-	worked := sort.SearchFloat64s(losses, math.Inf(1))
-	if worked == 0 {
-		return out
+// A span is the range of the losses of a job's trials that worked.
+type span struct{ best, worst float64 }
+
+// speed maps a loss to between 0 and 1 for the best, and a failure like the worst.
+// Unlike a time, a speed makes little of the differences among slow points.
+func (s span) speed(loss float64) float64 {
+	switch loss = min(loss, s.worst); {
+	case loss == s.best:
+		return 1
+	case s.best > 0:
+		return s.best / loss
+	case s.worst <= 0: // a maximized objective is a speed already
+		return loss / s.best
 	}
-	best, worst := losses[0], losses[worked-1]
-	for i, loss := range losses {
-		loss = min(loss, worst)
-		switch {
-		case loss == best:
-			out[i] = 1
-		case best > 0:
-			out[i] = best / loss
-		case worst <= 0: // a maximized objective is a speed already
-			out[i] = loss / best
-		default: // in quarters, so that no difference overflows
-			out[i] = 1 / (1 + 4*(loss/4-best/4)/(worst/4-best/4))
-		}
-	}
-	return out
+	// In quarters, so that no difference overflows.
+	return 1 / (1 + 4*(loss/4-s.best/4)/(s.worst/4-s.best/4))
 }
 
-// targets is what the model fits, for sorted losses: speed, which singles out the
-// best, plus rank, which keeps the order of the rest. Higher is better.
+// targets is what the model fits: speed, which singles out the best, plus rank, which
+// keeps the order of the rest. The losses are sorted, and the first is no failure.
 func targets(losses []float64) []float64 {
 	n := len(losses)
-	out := speeds(losses)
+	worked := span{losses[0], losses[sort.SearchFloat64s(losses, math.Inf(1))-1]}
+	out := make([]float64, n)
+	for i, loss := range losses {
+		out[i] = worked.speed(loss)
+	}
 	standardize(out)
 	for first, end := 0, 0; first < n; first = end {
 		for end < n && losses[end] == losses[first] {

@@ -15,7 +15,7 @@ import (
 // The defaults of the options.
 const (
 	defaultPopulation = 10
-	defaultCrossover  = 0.7
+	defaultCrossover  = 0.85
 	defaultMutation   = 0.3
 )
 
@@ -26,7 +26,7 @@ const (
 	// A population is given up after patience outcomes with no new best, and more in
 	// a space with many slots.
 	patience        = 30
-	patiencePerSlot = 10
+	patiencePerSlot = 3
 )
 
 type member struct {

@@ -41,7 +41,17 @@ func TestMain(m *testing.M) {
 			panic(err)
 		}
 	}
+	modules, _ := filepath.Glob("modules/*.wasm")
+	precompile(modules...)
 	m.Run()
+}
+
+func precompile(paths ...string) {
+	// The cache is by wazero's version, which a test binary does not record.
+	const sameVersion = "-ldflags=-X github.com/tetratelabs/wazero/internal/version.version=dev"
+	if output, err := exec.Command("go", append([]string{"run", sameVersion, "./testdata/precompile"}, paths...)...).CombinedOutput(); err != nil {
+		panic(string(output))
+	}
 }
 
 var unruly = sync.OnceValue(func() string { return buildGo("./testdata/unruly") })
@@ -54,6 +64,7 @@ func buildGo(source string) string {
 	if output, err := build.CombinedOutput(); err != nil {
 		panic(string(output))
 	}
+	precompile(path)
 	return path
 }
 

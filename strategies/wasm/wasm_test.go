@@ -3,7 +3,6 @@ package wasm
 import (
 	"bytes"
 	"errors"
-	"fmt"
 	"io/fs"
 	"math/rand/v2"
 	"os"
@@ -120,85 +119,5 @@ func TestMessagesBeyondFourMegabytes(t *testing.T) {
 	must(t, search.Tell(t.Context(), outcomes))
 	if points, err := search.Ask(t.Context(), 1); len(points) != 1 {
 		t.Errorf("got %d points: %v", len(points), err)
-	}
-}
-
-func BenchmarkIdentity(b *testing.B) {
-	for b.Loop() {
-		s, err := Builtin(nil, "bayesian")
-		must(b, err)
-		_ = s.Identity()
-	}
-}
-
-// BenchmarkStart starts a module that is in the disk cache.
-func BenchmarkStart(b *testing.B) {
-	s, problem := builtin(b, "bayesian"), smallProblem(b, "")
-	start := func() {
-		_, err := drive(b, s, problem, 1)
-		must(b, err)
-	}
-	start()
-	for b.Loop() {
-		start()
-	}
-}
-
-func trial(b *testing.B, search core.Search) {
-	points, err := search.Ask(b.Context(), 1)
-	must(b, err)
-	must(b, search.Tell(b.Context(), []core.Outcome{bowl(points[0])}))
-}
-
-// BenchmarkTrial is one Ask and one Tell.
-func BenchmarkTrial(b *testing.B) {
-	for _, name := range []string{"grid", "random", "genetic"} {
-		b.Run(name, func(b *testing.B) {
-			search, err := builtin(b, name).Start(b.Context(), problemOf(b, "", between("x", 1, 1e6, false), between("y", 1, 1e6, true)))
-			must(b, err)
-			for b.Loop() {
-				trial(b, search)
-			}
-		})
-	}
-}
-
-// BenchmarkBayesian is one Ask and one Tell after so many trials. Run it with
-// -benchtime 20x, or the count moves on.
-func BenchmarkBayesian(b *testing.B) {
-	repeated := func(count int, high int64, log bool) (params []space.Param) {
-		for i := range count {
-			params = append(params, between(fmt.Sprint("p", i), 1, high, log))
-		}
-		return params
-	}
-	for _, c := range []struct {
-		name   string
-		params []space.Param
-	}{
-		{"kernel", repeated(7, 6, false)},
-		{"flags", repeated(200, 2, false)},
-		{"log", repeated(10, 2e8, true)},
-		{"permutation", []space.Param{{Name: "order", Permutation: 50}}},
-	} {
-		for _, trials := range []int{200, 2000} {
-			b.Run(fmt.Sprint(c.name, "/", trials), func(b *testing.B) {
-				const own = 20
-				problem, rng := problemOf(b, "", c.params...), rand.New(rand.NewPCG(1, 1))
-				search, err := builtin(b, "bayesian").Start(b.Context(), problem)
-				must(b, err)
-				for range trials - own {
-					p, err := problem.Space.Sample(rng)
-					must(b, err)
-					must(b, search.Tell(b.Context(), []core.Outcome{bowl(p)}))
-				}
-				for range own {
-					trial(b, search)
-				}
-				for b.Loop() {
-					trial(b, search)
-				}
-			})
-		}
 	}
 }
