@@ -52,7 +52,6 @@ func New(p strategy.Problem) (strategy.Strategy, error) {
 
 // isWide reports whether a space has a permutation, a long range or very many flags.
 func isWide(axes []*terrain.Axis) bool {
-	const manyAxes = 30
 	var neighbours int64
 	for _, a := range axes {
 		if a.Kind == strategy.Permutation {

@@ -43,8 +43,10 @@ func newProcess(e *encoder) *process {
 		groups: e.groups, weights: make([]float64, e.width), labels: make([]bool, e.width),
 		columns: make([][]float64, e.width),
 	}
-	// The more parameters there are, the less each is expected to matter.
-	perShare := reach / max(float64(len(e.terrain.Varying)), 4)
+	// The more parameters there are, the less each is expected to matter. Among very
+	// many, most do not matter at all.
+	axes := max(float64(len(e.terrain.Varying)), 4)
+	perShare := reach / axes * min(1, manyAxes/axes)
 	for _, g := range e.groups {
 		prior := math.Log(perShare * g.share / float64(g.count))
 		m.hyper = append(m.hyper, hyperparameter{value: prior, prior: prior, meanSquared: 1})

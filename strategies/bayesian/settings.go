@@ -10,6 +10,8 @@ const (
 const (
 	// reach is the sum of the parameters' weights in a squared distance.
 	reach = 7.0
+	// manyAxes is more parameters than a kernel has.
+	manyAxes = 30
 
 	// The weight of each sort of feature, where that of a number's place is 1.
 	choiceShare    = 0.3
