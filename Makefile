@@ -2,7 +2,7 @@ GO_BUILD_FLAGS := -trimpath -ldflags='-s -w'
 BUNDLE := dist/tunerd-gpu
 PYTHON_SOURCES = $(shell git ls-files '*.py')
 
-.PHONY: build test lint bench cuda gpu-bundle generate clean
+.PHONY: build test lint bench bench-search cuda gpu-bundle generate clean
 
 build:
 	CGO_ENABLED=0 go build $(GO_BUILD_FLAGS) -o bin/tunerd ./cmd/tunerd
@@ -22,7 +22,13 @@ lint:
 
 # The figures of docs/performance.md. BENCH picks some by a regular expression.
 bench: build
-	go test -p 1 -run '^$$' -bench '$(or $(BENCH),.)' -timeout 1h ./bench ./core/space ./strategies/wasm
+	go test -p 1 -run '^$$' -bench '$(or $(BENCH),.)' -timeout 1h ./bench ./core/space ./strategies/wasm ./backends/replay
+
+# The strategies beside OpenTuner and random search, on problems too large to list.
+bench-search:
+	python3 -m venv .tools/opentuner
+	.tools/opentuner/bin/pip install -q --disable-pip-version-check --upgrade opentuner
+	go run ./bench/peers -python .tools/opentuner/bin/python $(SEARCH_FLAGS)
 
 # The CUDA executor on gorgonia.org/cu. Needs cgo and a toolkit in CUDA_HOME.
 cuda:
@@ -34,7 +40,7 @@ gpu-bundle: build cuda
 	CGO_ENABLED=0 go test -c $(GO_BUILD_FLAGS) -o $(BUNDLE)/cuda-suite.test ./backends/cuda/suite
 	cp bin/tunerd bin/tunerd-cuda-cu bench/gpu/*.* $(BUNDLE)
 	strip $(BUNDLE)/tunerd-cuda-cu
-	git ls-files examples | tar -cf - -T - | tar -xf - -C $(BUNDLE)
+	git ls-files 'examples/*/*' | tar -cf - -T - | tar -xf - -C $(BUNDLE)
 	tar -czf $(BUNDLE).tar.gz -C dist tunerd-gpu
 
 # Regenerates the gRPC code, which needs protoc, and the strategies' modules.

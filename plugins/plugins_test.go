@@ -91,12 +91,15 @@ func TestAFailedHandshakeShowsStandardError(t *testing.T) {
 }
 
 func TestACancelledStartReturns(t *testing.T) {
-	for _, after := range []time.Duration{0, 200 * time.Microsecond, 50 * time.Millisecond} {
+	// Whenever the cancel falls, the plugin must die of it and not run to its end.
+	host, marker := newHost(t), filepath.Join(t.TempDir(), "survived")
+	for after := time.Duration(0); after < 5*time.Millisecond; after += 100 * time.Microsecond {
 		ctx, cancel := context.WithTimeout(t.Context(), after)
-		if _, err := newHost(t).Start(ctx, Command{Path: "sleep", Args: []string{"600"}}); !errors.Is(err, context.DeadlineExceeded) {
-			t.Errorf("got %v", err)
-		}
+		_, err := host.Start(ctx, Command{Path: "sh", Args: []string{"-c", `sleep 20; touch "$0"`, marker}})
 		cancel()
+		if _, absent := os.Stat(marker); !errors.Is(err, context.DeadlineExceeded) || absent == nil {
+			t.Fatalf("cancelled after %v: got %v; survived: %t", after, err, absent == nil)
+		}
 	}
 }
 

@@ -44,8 +44,7 @@ func (h *Host) Start(ctx context.Context, command Command) (*Process, error) {
 	if err != nil {
 		return nil, fmt.Errorf("starting the plugin %s: %w", name, err)
 	}
-	defer context.AfterFunc(ctx, p.Kill)()
-	client, err := p.client.Client()
+	client, err := p.connect(ctx)
 	if err == nil && !h.adopt(p) {
 		err = errors.New("tunerd is closing")
 	}
@@ -58,6 +57,29 @@ func (h *Host) Start(ctx context.Context, command Command) (*Process, error) {
 	p.conn = client.(*plugin.GRPCClient).Conn
 	h.log.Debug("plugin started", "plugin", name, "pid", p.cmd.Process.Pid)
 	return p, nil
+}
+
+// connect starts the process and waits for its handshake, or for ctx to end.
+func (p *Process) connect(ctx context.Context) (client plugin.ClientProtocol, err error) {
+	done := make(chan struct{})
+	go func() {
+		client, err = p.client.Client()
+		close(done)
+	}()
+	select {
+	case <-done:
+		return client, err
+	case <-ctx.Done():
+	}
+	// The process may not have joined its group yet, so one signal is not enough.
+	for {
+		p.group.signal()
+		select {
+		case <-done:
+			return nil, ctx.Err()
+		case <-time.After(5 * time.Millisecond):
+		}
+	}
 }
 
 func (h *Host) prepare(command Command) (p *Process, err error) {

@@ -47,7 +47,9 @@ func newGroup(member *exec.Cmd) (group, error) {
 	return group{leader}, nil
 }
 
+func (g group) signal() { _ = syscall.Kill(-g.shell.Process.Pid, syscall.SIGKILL) }
+
 func (g group) kill() {
-	_ = syscall.Kill(-g.shell.Process.Pid, syscall.SIGKILL)
+	g.signal()
 	g.fire()
 }

@@ -133,12 +133,3 @@ func (p *project) processes() []string {
 	}
 	return found
 }
-
-// BenchmarkCachedRun times the whole process when the cache has the answer.
-func BenchmarkCachedRun(b *testing.B) {
-	p := newProject(b, timed+"[space.params]\npasses = [1, 2, 3, 4]\n")
-	p.tune()
-	for b.Loop() {
-		p.tunerd(0, "tune.toml")
-	}
-}
