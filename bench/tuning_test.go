@@ -12,7 +12,13 @@ import (
 
 // BenchmarkTwoBuildsAtOnce sweeps a kernel whose unrolled loop is slow to compile.
 func BenchmarkTwoBuildsAtOnce(b *testing.B) {
-	path := project(b, `space.params.unroll = "list(range(100, 260, 4))"`+smallKernel, `
+	for _, configurations := range []int{40, 160} {
+		b.Run(fmt.Sprint(configurations), func(b *testing.B) { compareBuilds(b, 160/configurations) })
+	}
+}
+
+func compareBuilds(b *testing.B, step int) {
+	path := project(b, fmt.Sprintf(`space.params.unroll = "list(range(100, 260, %d))"`, step)+smallKernel, `
 #define PRAGMA(text) _Pragma(#text)
 #define UNROLL(count) PRAGMA(GCC unroll count)
 void f(float *out, const float *in) {
