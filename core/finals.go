@@ -165,6 +165,9 @@ func eliminate(field []*finalist, samples int) (settled bool) {
 		return true
 	}
 	leader := slices.MinFunc(rivals, byFreshLoss)
+	// The leader may lead by luck, and is judged again after every batch. So a rival must
+	// trail by more than the leader's own figure is uncertain.
+	margin := sameWithin + stats.Summarize(leader.fresh.losses).Width()/2
 	for _, f := range field {
 		if f.Status != StatusOK {
 			continue
@@ -172,7 +175,7 @@ func eliminate(field []*finalist, samples int) (settled bool) {
 		if samples < leastRounds {
 			f.out = stats.TimesWorse(slices.Min(f.fresh.losses), leader.fresh.loss) > hopeless
 		} else {
-			f.out = stats.Exceeds(f.fresh.losses, leader.fresh.losses, sameWithin)
+			f.out = stats.Exceeds(f.fresh.losses, leader.fresh.losses, margin)
 		}
 	}
 	if rivals = slices.DeleteFunc(rivals, func(f *finalist) bool { return f.out }); len(rivals) == 1 {

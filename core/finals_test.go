@@ -47,6 +47,21 @@ func TestAnUnsteadyMachineIsNoted(t *testing.T) {
 	}
 }
 
+func TestTheFieldWidensOnAMachineThatChangesPace(t *testing.T) {
+	m := newModel()
+	// The device runs at half speed while the best configuration is raced.
+	m.time = func(x int64, r core.MeasureRequest) float64 {
+		ms := map[int64]float64{30: -0.1}[x] + 1
+		if raced := len(m.builds); raced > 20 && raced < 40 && !inFinals(r) {
+			return 2 * ms
+		}
+		return ms + float64(x%5)/2
+	}
+	job := jobOf(t, m, 60)
+	job.Builds = 1
+	wantWinner(t, tune(t, job), 30)
+}
+
 func TestALuckySampleCannotWin(t *testing.T) {
 	m := newModel()
 	m.time = func(x int64, r core.MeasureRequest) float64 {

@@ -34,6 +34,8 @@ type race struct {
 	// barTime is when the bar was set, and sinceBar counts the trials measured since.
 	barTime  time.Duration
 	sinceBar int
+	// drift is the most times by which timing the best again has moved the bar.
+	drift float64
 	// rebuilding is the last best that came from the cache and was sent to be built.
 	rebuilding *trial
 }
@@ -149,6 +151,9 @@ func (s *scheduler) retime(d *device) {
 		// A failure here is left for the finals to find.
 		if got := m.results[own]; got.Failure == nil && s.best == best {
 			if fresh, err := s.scorer.score(best.Config, best.Built, got.Samples); err == nil {
+				if change := stats.TimesWorse(fresh.loss, best.score.loss); finite(change) {
+					s.drift = max(s.drift, change, 1/change)
+				}
 				s.setBar(fresh.loss)
 			}
 		}

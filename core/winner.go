@@ -50,6 +50,7 @@ func (s *scheduler) pickFinalists(budget time.Duration) (field []*finalist, favo
 	for w := range s.job.Workloads {
 		enter(slices.MinFunc(ranked, func(a, b *trial) int { return cmp.Compare(a.score.byWorkload[w], b.score.byWorkload[w]) }))
 	}
+	reach := closeToBest * s.noise(ranked)
 	for _, t := range ranked {
 		behind, count := stats.TimesWorse(slices.Min(t.score.losses), ranked[0].score.loss), len(field)
 		cost := (1 + leastRounds) * t.runCost()
@@ -59,7 +60,7 @@ func (s *scheduler) pickFinalists(budget time.Duration) (field []*finalist, favo
 		if count >= mostFinalists || count-besides >= leastFinalists && cost > budget {
 			break
 		}
-		if behind > hopeless || behind > closeToBest && count-besides >= leastFinalists {
+		if behind > reach && (behind > hopeless || count-besides >= leastFinalists) {
 			continue
 		}
 		if enter(t); len(field) > count {
@@ -69,10 +70,26 @@ func (s *scheduler) pickFinalists(budget time.Duration) (field []*finalist, favo
 	return field, ranked[0]
 }
 
+// noise is how many times the race may have misjudged a trial: by the drift of the
+// best, or by the usual spread within the samples of the best few.
+func (s *scheduler) noise(ranked []*trial) float64 {
+	var spreads []float64
+	for _, t := range ranked[:min(len(ranked), 2*leastFinalists)] {
+		if spread := stats.TimesWorse(slices.Max(t.score.losses), slices.Min(t.score.losses)); len(t.Samples) > 1 && finite(spread) {
+			spreads = append(spreads, spread)
+		}
+	}
+	if spreads == nil {
+		return max(1, s.drift)
+	}
+	return max(stats.Median(spreads), s.drift)
+}
+
 // decide writes the outcome of the finals into the result, if they have a winner.
 func (s *scheduler) decide(field []*finalist) bool {
 	field = slices.DeleteFunc(slices.Clone(field), func(f *finalist) bool { return f.Status != StatusOK })
-	slices.SortStableFunc(field, byFreshLoss)
+	// Medians compare only over the same rounds, so those who lasted longer come first.
+	slices.SortStableFunc(field, func(a, b *finalist) int { return cmp.Or(len(b.samples)-len(a.samples), byFreshLoss(a, b)) })
 	tied := slices.DeleteFunc(slices.Clone(field), func(f *finalist) bool { return !f.canWin() })
 	if len(tied) == 0 {
 		return false

@@ -3,6 +3,7 @@ package kernel
 import (
 	"cmp"
 	"context"
+	"math/rand/v2"
 	"time"
 
 	"github.com/tunerd/tunerd/core"
@@ -81,9 +82,8 @@ func (b *bench) sampleAll(ctx context.Context, p *project, request core.MeasureR
 	}
 	options := RunOptions{Timed: true, FlushL2: !p.spec.KeepL2}
 	for round := range request.Rounds {
-		for turn := range kernels {
-			// Each round starts one later, so that none always follows the same rival.
-			i := (turn + round) % len(kernels)
+		// A run leaves caches, clocks and threads behind it, so none keeps its predecessor.
+		for _, i := range rand.Perm(len(kernels)) {
 			if results[i].Failure != nil || len(results[i].Samples) > round {
 				continue
 			}

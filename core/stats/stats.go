@@ -33,8 +33,16 @@ func Median(values []float64) float64 {
 	return low + (high-low)/2
 }
 
+// Width is that of the interval, as a share of the median.
+func (s Summary) Width() float64 {
+	if s.High == s.Low {
+		return 0
+	}
+	return (s.High - s.Low) / math.Abs(s.Median)
+}
+
 // Tight reports whether the interval is no wider than a share of the median.
-func (s Summary) Tight(share float64) bool { return s.High-s.Low <= share*math.Abs(s.Median) }
+func (s Summary) Tight(share float64) bool { return s.Width() <= share }
 
 // Exceeds reports whether a is surely above b by more than a share of b. Values of
 // one index were taken together, so what disturbed both cancels out.
