@@ -18,21 +18,10 @@ import (
 type cacheAction func(ctx context.Context, store *cache.SQLite, ids []int64) error
 
 func (a *app) cacheCommand() *cobra.Command {
-	parent := &cobra.Command{
-		Use:   "cache",
-		Short: "List, show or clear saved runs",
-		Example: `  tunerd cache list
+	parent := groupCommand("cache", "List, show or clear saved runs")
+	parent.Example = `  tunerd cache list
   tunerd cache show 3 --json
-  tunerd cache clear 3 4 --cache tunerd.db`,
-		SuggestionsMinimumDistance: 2,
-		Args: func(command *cobra.Command, args []string) error {
-			if len(args) > 0 {
-				return unknownCommand(command, args[0])
-			}
-			return nil
-		},
-		RunE: func(command *cobra.Command, _ []string) error { return command.Help() },
-	}
+  tunerd cache clear 3 4 --cache tunerd.db`
 	path := parent.PersistentFlags().String("cache", "", "use the SQLite file `PATH` (default: the one in the user's cache folder)")
 	add := func(use, short string, args cobra.PositionalArgs, action cacheAction) {
 		parent.AddCommand(&cobra.Command{

@@ -143,7 +143,7 @@ A pipeline file names the kernel, its arguments and the parameters to tune.
 		a.running = err == nil
 		return err
 	}
-	root.AddCommand(a.runCommand(), a.spaceCommand(), a.checkCommand(), a.devicesCommand(), a.cacheCommand(), a.benchCommand())
+	root.AddCommand(a.runCommand(), a.spaceCommand(), a.checkCommand(), a.devicesCommand(), a.cacheCommand(), a.benchCommand(), a.newCommand())
 	return root
 }
 
@@ -160,6 +160,20 @@ func fileOrCommand(command *cobra.Command, args []string) error {
 		return oneFile(command, args)
 	}
 	return unknownCommand(command, word)
+}
+
+// groupCommand does nothing but hold other commands.
+func groupCommand(use, short string) *cobra.Command {
+	return &cobra.Command{
+		Use: use, Short: short, SuggestionsMinimumDistance: 2,
+		Args: func(command *cobra.Command, args []string) error {
+			if len(args) > 0 {
+				return unknownCommand(command, args[0])
+			}
+			return nil
+		},
+		RunE: func(command *cobra.Command, _ []string) error { return command.Help() },
+	}
 }
 
 func unknownCommand(parent *cobra.Command, word string) error {
