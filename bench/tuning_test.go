@@ -55,30 +55,41 @@ func BenchmarkExamples(b *testing.B) {
 	}
 }
 
-// BenchmarkSameWinner counts the fresh runs that name one configuration as their winner
-// or among its ties. That configuration is the one that won most often.
+// BenchmarkSameWinner takes the configuration that wins most of 20 fresh runs. It counts
+// the runs whose winner is that one or a tie that its first win stated, and the runs that
+// name it as their own winner or tie.
 func BenchmarkSameWinner(b *testing.B) {
 	for _, name := range []string{"matmul-c", "reduction-opencl"} {
 		b.Run(name, func(b *testing.B) {
 			for b.Loop() {
-				var winners []*core.Winner
+				var runs []core.Result
 				wins, ties := map[string]int{}, 0
 				for range 20 {
-					best := tune(b, example(name), "--no-cache").Best
-					winners, ties = append(winners, best), ties+len(best.Ties)
-					wins[best.Config.Key()]++
+					run := tune(b, example(name), "--no-cache")
+					runs, ties = append(runs, run), ties+len(run.Best.Ties)
+					wins[run.Best.Config.Key()]++
 				}
-				usual := slices.MaxFunc(winners, func(x, y *core.Winner) int { return wins[x.Config.Key()] - wins[y.Config.Key()] }).Config
-				agreeing := 0
-				for _, w := range winners {
-					if slices.ContainsFunc(append(w.Ties, w.Config), func(c space.Config) bool { return c.Key() == usual.Key() }) {
+				usual := slices.MaxFunc(runs, func(x, y core.Result) int { return wins[x.Best.Config.Key()] - wins[y.Best.Config.Key()] }).Best
+				var agreeing, naming float64
+				for i, run := range runs {
+					if names(usual, run.Best.Config) {
 						agreeing++
 					}
+					if names(run.Best, usual.Config) {
+						naming++
+						continue
+					}
+					tried := slices.ContainsFunc(run.Trials, func(t core.Trial) bool { return t.Config.Key() == usual.Config.Key() })
+					b.Logf("run %d does not name %s; it tried it: %t", i+1, usual.Config, tried)
 				}
-				b.Log(wins)
-				b.ReportMetric(float64(agreeing), "of-20")
+				b.ReportMetric(agreeing, "agree-of-20")
+				b.ReportMetric(naming, "name-it-of-20")
 				b.ReportMetric(float64(ties)/20, "ties")
 			}
 		})
 	}
+}
+
+func names(w *core.Winner, config space.Config) bool {
+	return w.Config.Key() == config.Key() || slices.ContainsFunc(w.Ties, func(c space.Config) bool { return c.Key() == config.Key() })
 }
