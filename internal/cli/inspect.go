@@ -2,9 +2,10 @@ package cli
 
 import (
 	"context"
+	"errors"
 	"math/big"
-	"os"
 	"path/filepath"
+	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -79,7 +80,8 @@ func (a *app) checkCommand() *cobra.Command {
 		Short: "Validate a pipeline or a .wasm strategy, without tuning",
 		Long: `Validate a pipeline or a .wasm strategy, without tuning.
 
-It needs no device, compiles no kernel and runs no setup command.`,
+It needs no device, compiles no kernel and runs no setup command. A strategy is
+tried on awkward spaces, with made-up outcomes.`,
 		Example: `  tunerd check tune.toml
   tunerd check mine.wasm`,
 		Args:              oneFile,
@@ -113,29 +115,58 @@ func (a *app) checkPipeline(ctx context.Context, path string) error {
 }
 
 func (a *app) checkStrategy(ctx context.Context, path string) error {
-	if _, err := os.Stat(path); err != nil {
-		return core.BadInput("", "%v", err)
-	}
 	host, err := plugins.NewHost(a.log)
 	if err != nil {
 		return err
 	}
 	defer host.Close()
-	if err := wasm.Check(ctx, host, path); err != nil {
-		return core.BadInput("", "%v", err)
+	verdicts, err := wasm.Check(ctx, host, path)
+	if input, ok := errors.AsType[*core.InputError](err); ok && input.Key == "search.strategy" {
+		return core.BadInput("", "%s", input.Cause) // there is no pipeline to have that key
+	} else if err != nil {
+		return err
+	}
+	var failed []string
+	for _, verdict := range verdicts {
+		if verdict.Error != "" {
+			failed = append(failed, verdict.Case)
+		}
 	}
 	if a.json {
-		return a.printJSON(map[string]any{"ok": true})
+		err = a.printJSON(map[string]any{"ok": failed == nil, "cases": verdicts})
+	} else {
+		a.printVerdicts(verdicts)
 	}
-	a.printf("%s: ok\n", path)
-	return nil
+	if failed != nil {
+		return core.BadInput("", "%s failed these cases: %s", path, strings.Join(failed, ", "))
+	} else if !a.json {
+		a.printf("%s: ok\n", path)
+	}
+	return err
+}
+
+func (a *app) printVerdicts(verdicts []wasm.Verdict) {
+	for _, verdict := range verdicts {
+		word, remarks := "ok", verdict.Warnings
+		if verdict.Error != "" {
+			word, remarks = "FAILED", append([]string{verdict.Error}, remarks...)
+		} else if len(remarks) > 0 {
+			word = "warning"
+		}
+		a.printf("%-8s %-12s %s\n", word, verdict.Case, verdict.About)
+		for _, remark := range remarks {
+			a.printf("%-8s %s\n", "", remark)
+		}
+	}
 }
 
 func (a *app) devicesCommand() *cobra.Command {
 	return &cobra.Command{
 		Use:   "devices",
 		Short: "List executors and their devices",
-		Long: `List the built-in executors and their devices, or what to install for each.
+		Long: `List the executors and their devices, or what to install for each.
+
+After the built-in ones come the programs named tunerd-executor-NAME on PATH.
 
 The numbers are those that "device" in a pipeline's [executor] takes.`,
 		Args:              cobra.NoArgs,

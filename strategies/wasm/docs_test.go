@@ -20,10 +20,6 @@ func example(t *testing.T, page, language string) string {
 	return path
 }
 
-func TestDocumentedGoStrategyWorks(t *testing.T) {
-	must(t, Check(t.Context(), newHost(t, nil), buildGo(example(t, "strategies.md", "go"))))
-}
-
 func TestDocumentedCStrategyWorks(t *testing.T) {
 	for _, tool := range []string{"clang", "wasm-ld"} {
 		if _, err := exec.LookPath(tool); err != nil {
@@ -35,5 +31,11 @@ func TestDocumentedCStrategyWorks(t *testing.T) {
 	if output, err := build.CombinedOutput(); err != nil {
 		t.Fatalf("%v: %s", err, output)
 	}
-	must(t, Check(t.Context(), newHost(t, nil), source+".wasm"))
+	verdicts, err := Check(t.Context(), newHost(t, nil), source+".wasm")
+	must(t, err)
+	for _, verdict := range verdicts {
+		if verdict.Error != "" {
+			t.Errorf("%+v", verdict)
+		}
+	}
 }

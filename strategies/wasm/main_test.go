@@ -1,10 +1,12 @@
 package wasm
 
 import (
+	"errors"
 	"log"
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 	"sync"
 	"testing"
@@ -12,7 +14,6 @@ import (
 	"github.com/hashicorp/go-hclog"
 
 	"github.com/tunerd/tunerd/core"
-	"github.com/tunerd/tunerd/core/expr"
 	"github.com/tunerd/tunerd/core/space"
 	"github.com/tunerd/tunerd/plugins"
 )
@@ -97,8 +98,17 @@ func builtin(t testing.TB, name string) core.Strategy {
 	return s
 }
 
-func between(name string, low, high int64, log bool) space.Param {
-	return space.Param{Name: name, Range: &space.Range{Min: expr.Int(low), Max: expr.Int(high), Log: log}}
+// checkSome runs the named cases of [Check], and gives the first error.
+func checkSome(t *testing.T, path string, names ...string) error {
+	t.Helper()
+	cases := slices.DeleteFunc(checkCases(), func(c checkCase) bool { return !slices.Contains(names, c.name) })
+	verdicts, err := examine(t.Context(), load(t, path).(*module), cases)
+	for _, verdict := range verdicts {
+		if verdict.Error != "" {
+			return errors.New(verdict.Error)
+		}
+	}
+	return err
 }
 
 func problemOf(t testing.TB, options string, params ...space.Param) core.Problem {

@@ -32,12 +32,13 @@ func TestMismatchedModulesAreRefusedByName(t *testing.T) {
 		"imports env.propose, which tunerd does not":       func(g *tiny) { g.from = "env" },
 		"imports tunerd.suggest, which tunerd does not":    func(g *tiny) { g.imported.name = "suggest" },
 		"tunerd.propose(i32) i32, which must be propose(i": func(g *tiny) { g.imported.results = i32 },
+		"imports wasi_snapshot_preview1.sock_open, which":  func(g *tiny) { g.from, g.imported.name = "wasi_snapshot_preview1", "sock_open" },
 		`feature "reference-types" is disabled`:            func(g *tiny) { g.exports[0].code = growTable },
 		"is not a usable WebAssembly module":               func(g *tiny) { g.exports[0].code = drop },
 	} {
 		guest := asking(propose, "")
 		change(&guest)
-		err := Check(t.Context(), newHost(t, nil), guest.write(t))
+		_, err := Check(t.Context(), newHost(t, nil), guest.write(t))
 		wantError(t, err, want)
 		if input, ok := errors.AsType[*core.InputError](err); !ok || input.Key != strategyKey {
 			t.Errorf("%v is not bad input", err)
@@ -51,22 +52,22 @@ func TestMisbehaviourEndsInAClearError(t *testing.T) {
 	neighbours := function{name: "neighbours", params: i32 + i32 + i32, results: i32}
 	value := function{name: "value_number", params: i32 + i64, results: f64}
 	for want, guest := range map[string]tiny{
-		"trapped (unreachable) in tunerd_ask":      asking(propose, unreachable),
-		"trapped (stack overflow)":                 asking(propose, zero+callAsk),
-		"trapped (out of bounds memory access)":    asking(propose, pageEnd+"\x29\x03\x00"+drop),
-		"propose was given a bad pointer: 24":      asking(propose, pageEnd+callImport),
-		"at 0xffffffff are outside":                asking(log, minusOne+nine+callImport),
-		"log was given the negative number -1":     asking(log, zero+minusOne+callImport),
-		"neighbours was given a bad pointer":       asking(neighbours, zero+"\x41\x80\x80\x80\x80\x02"+zero+callImport+drop),
-		"axis_kind was given axis 9, but there":    asking(axisKind, nine+callImport+drop),
-		"index 9, which is not a value of x":       asking(value, zero+"\x42\x09"+callImport+drop),
-		"was given axis 4096,":                     asking(axisKind, growAll+pages+callImport+drop),
-		"told_point was called outside":            asking(function{name: "told_point", params: i32}, zero+callImport),
-		"proposed more points than it was asked":   asking(propose, strings.Repeat(zero+callImport, 3)),
-		"proposed [9 0 0], which is not a valid":   asking(propose, storeNine+zero+callImport),
-		"proposed nothing in a space of 44 points": asking(propose, ""),
+		"trapped (unreachable) in tunerd_ask":     asking(propose, unreachable),
+		"trapped (stack overflow)":                asking(propose, zero+callAsk),
+		"trapped (out of bounds memory access)":   asking(propose, pageEnd+"\x29\x03\x00"+drop),
+		"propose was given a bad pointer: 24":     asking(propose, pageEnd+callImport),
+		"at 0xffffffff are outside":               asking(log, minusOne+nine+callImport),
+		"log was given the negative number -1":    asking(log, zero+minusOne+callImport),
+		"neighbours was given a bad pointer":      asking(neighbours, zero+"\x41\x80\x80\x80\x80\x02"+zero+callImport+drop),
+		"axis_kind was given axis 9, but there":   asking(axisKind, nine+callImport+drop),
+		"index -1, which is not a value of x":     asking(value, zero+"\x42\x7f"+callImport+drop),
+		"was given axis 4096,":                    asking(axisKind, growAll+pages+callImport+drop),
+		"told_point was called outside":           asking(function{name: "told_point", params: i32}, zero+callImport),
+		"proposed more points than it was asked":  asking(propose, strings.Repeat(zero+callImport, 3)),
+		"x=10 y=1 layout=rows breaks the constr":  asking(propose, storeNine+zero+callImport),
+		"proposed nothing, which ends the search": asking(propose, ""),
 	} {
-		wantError(t, Check(t.Context(), newHost(t, nil), guest.write(t)), want)
+		wantError(t, checkSome(t, guest.write(t), "constrained"), want)
 	}
 }
 
@@ -201,7 +202,7 @@ func TestGuestSeesWhatANativeStrategyDoes(t *testing.T) {
 		wantPoints := converse(native.Strategy{New: probe.New, Log: func(line string) { want = append(want, line) }})
 
 		lines := make(lineSink, 100)
-		log := hclog.NewInterceptLogger(&hclog.LoggerOptions{Level: hclog.Debug, Output: io.Discard})
+		log := hclog.NewInterceptLogger(&hclog.LoggerOptions{Level: hclog.Info, Output: io.Discard})
 		log.RegisterSink(lines)
 		guest, err := Load(newHost(t, log), unruly())
 		must(t, err)

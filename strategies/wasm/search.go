@@ -3,6 +3,7 @@ package wasm
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"time"
 
@@ -15,6 +16,8 @@ import (
 
 // mostPerAsk keeps one deadline fair however many builds run at once.
 const mostPerAsk = 32
+
+var errLate = errors.New("did not answer")
 
 // search drives a guest in a child process.
 type search struct {
@@ -126,7 +129,7 @@ func (s *search) call(ctx context.Context, deadline time.Duration, request func(
 	case ctx.Err() != nil:
 		s.broken = ctx.Err()
 	case bounded.Err() != nil:
-		s.broken = fmt.Errorf("strategy %s did not answer within %v and was stopped", s.name, deadline)
+		s.broken = fmt.Errorf("strategy %s %w within %v and was stopped", s.name, errLate, deadline)
 	default:
 		s.broken = fmt.Errorf("strategy %s lost its process: %s", s.name, s.process.Died())
 	}

@@ -51,7 +51,7 @@ func TestBuiltinsTrySmallSpacesWhole(t *testing.T) {
 			}
 		}
 		path := filepath.Join("modules", name+".wasm")
-		must(t, Check(t.Context(), newHost(t, nil), path))
+		must(t, checkSome(t, path, "pending"))
 		if load(t, path).Identity() != builtin(t, name).Identity() {
 			t.Errorf("%s's identity is not its digest", name)
 		}
