@@ -74,7 +74,10 @@ func (e *Executor) Target() core.Target {
 }
 
 // Describe implements [core.Executor].
-func (e *Executor) Describe(context.Context, core.Target) (core.Description, error) {
+func (e *Executor) Describe(_ context.Context, target core.Target) (core.Description, error) {
+	if target.Kind != "" && target.Kind != Name {
+		return core.Description{}, core.BadInput("executor", "the replay executor runs a [replay], not a [%s]", target.Kind)
+	}
 	return e.description(), nil
 }
 
