@@ -14,7 +14,7 @@ import (
 
 func (a *app) newCommand() *cobra.Command {
 	parent := groupCommand("new", "Start a strategy, an executor or a pipeline")
-	parent.AddCommand(a.newProjectCommand(scaffold.Strategy), a.newProjectCommand(scaffold.Executor))
+	parent.AddCommand(a.newProjectCommand(scaffold.Strategy), a.newProjectCommand(scaffold.Executor), a.newPipelineCommand())
 	return parent
 }
 
