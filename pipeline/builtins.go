@@ -58,16 +58,17 @@ type Inventory struct {
 	Remedy string `json:"remedy,omitempty"`
 }
 
-// Devices asks every built-in executor for its devices.
+// Devices asks every executor, built in or on PATH, for its devices.
 func Devices(ctx context.Context, log hclog.Logger) ([]Inventory, error) {
 	host, err := plugins.NewHost(log)
 	if err != nil {
 		return nil, err
 	}
 	defer host.Close()
-	inventories := make([]Inventory, len(backends))
+	names := knownExecutors()
+	inventories := make([]Inventory, len(names))
 	var group sync.WaitGroup
-	for i, name := range Executors() {
+	for i, name := range names {
 		group.Go(func() {
 			found, err := findDevices(ctx, host, name)
 			inventories[i] = Inventory{Executor: name, Devices: append([]core.Device{}, found...)}
@@ -83,7 +84,7 @@ func Devices(ctx context.Context, log hclog.Logger) ([]Inventory, error) {
 }
 
 func findDevices(ctx context.Context, host *plugins.Host, name string) ([]core.Device, error) {
-	executor, err := local.New(host, plugins.Builtin(name))
+	executor, err := local.New(host, executorSpec{choice: choice{word: name}}.command())
 	if err != nil {
 		return nil, err
 	}

@@ -3,6 +3,7 @@ package pipeline
 import (
 	"cmp"
 	"encoding/json"
+	"maps"
 	"os/exec"
 	"slices"
 
@@ -17,6 +18,8 @@ type executorSpec struct {
 	options json.RawMessage
 	// devices holds indexes into the executor's list. Nil is all of them.
 	devices []int
+	// own is set for one of [Options.Executors].
+	own core.Executor
 }
 
 func readExecutor(table, varied node, dir, suited string, options Options) executorSpec {
@@ -35,6 +38,7 @@ func readExecutor(table, varied node, dir, suited string, options Options) execu
 		choice:  own.overridden(varied, "--executor", options.Executor),
 		options: table.get("options").options(),
 	}
+	spec.own = options.Executors[spec.word]
 	for _, item := range table.get("device").filled().items() {
 		index := item.whole(0, 0)
 		if slices.Contains(spec.devices, index) {
@@ -47,6 +51,7 @@ func readExecutor(table, varied node, dir, suited string, options Options) execu
 
 func (e executorSpec) check() error {
 	switch {
+	case e.own != nil:
 	case e.isPath():
 		if err := e.checkFile(); err != nil {
 			return err
@@ -54,15 +59,27 @@ func (e executorSpec) check() error {
 		if _, err := exec.LookPath(e.path()); err != nil {
 			return core.BadInput(e.key, "%s is not executable", e.word)
 		}
-	case !slices.Contains(Executors(), e.word):
-		return core.BadInput(e.key, "unknown executor %q; %s", e.word, nearest(e.word, Executors()))
+	case backends[e.word] == nil && e.program() == "":
+		return core.BadInput(e.key, "unknown executor %q; %s (there is no %s on PATH)",
+			e.word, nearest(e.word, knownExecutors()), installedPrefix+e.word)
 	}
 	return nil
 }
 
-func (e executorSpec) command() plugins.Command {
+// program returns the path of a third party's executor, or "" for a built-in one.
+func (e executorSpec) program() string {
+	if e.own != nil {
+		return thisProgram()
+	}
 	if e.isPath() {
-		return plugins.Command{Path: e.path()}
+		return e.path()
+	}
+	return installedProgram(e.word)
+}
+
+func (e executorSpec) command() plugins.Command {
+	if program := e.program(); program != "" {
+		return plugins.Command{Path: program}
 	}
 	return plugins.Builtin(e.word)
 }
@@ -80,13 +97,14 @@ func (e executorSpec) narrow(description core.Description) (core.Description, er
 			description.Devices = append(description.Devices, all[index])
 		}
 	}
-	if !e.isPath() {
+	program := e.program()
+	if program == "" {
 		return description, nil
 	}
-	if description.Identity == nil {
-		description.Identity = map[string]string{}
-	}
-	digest, err := store.SumFile(e.path())
+	identity := map[string]string{}
+	maps.Copy(identity, description.Identity)
+	description.Identity = identity
+	digest, err := store.SumFile(program)
 	description.Identity["executor_binary"] = string(digest)
 	return description, err
 }

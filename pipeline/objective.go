@@ -43,7 +43,7 @@ func (plan *Plan) checkObjective(w workload, measured []string) error {
 
 // possibleMetrics returns all that the executor might measure, or nil if only it can tell.
 func (plan *Plan) possibleMetrics() []string {
-	if plan.executor.isPath() {
+	if plan.executor.program() != "" {
 		return nil
 	}
 	// A derived metric may take a name that this executor turns out not to use.

@@ -12,6 +12,7 @@ import (
 	"github.com/hashicorp/go-hclog"
 
 	"github.com/tunerd/tunerd/backends/replay"
+	"github.com/tunerd/tunerd/core"
 	"github.com/tunerd/tunerd/plugins"
 )
 
@@ -39,6 +40,13 @@ type Options struct {
 	Only string
 	// Log defaults to logging nothing.
 	Log hclog.Logger
+
+	// Strategies and Executors add the program's own, under names that a file, a
+	// matrix and the fields above can use. They run in this process, with no sandbox.
+	Strategies map[string]core.Strategy
+	Executors  map[string]core.Executor
+	// Cache replaces the SQLite file, and is never closed. NoCache still turns it off.
+	Cache core.Cache
 }
 
 // Pipeline is a loaded file. It is not safe for concurrent use.
@@ -77,7 +85,11 @@ func Load(path string, options Options) (*Pipeline, error) {
 	if err != nil {
 		return nil, err
 	}
-	dir, err := physicalFolder(path)
+	return loadDocument(doc, options)
+}
+
+func loadDocument(doc *document, options Options) (*Pipeline, error) {
+	dir, err := physicalFolder(doc.path)
 	if err != nil {
 		return nil, err
 	}
@@ -123,6 +135,9 @@ func (p *Pipeline) Check(ctx context.Context) error {
 		return err
 	}
 	defer host.Close()
+	if err := p.checkFreeForms(ctx, host); err != nil {
+		return err
+	}
 	return p.tryStrategies(ctx, host, false)
 }
 

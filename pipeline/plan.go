@@ -117,6 +117,9 @@ func (plan *Plan) check(dir string) error {
 			return inContext(err, "workload", w.name)
 		}
 	}
+	if plan.FreeForm() && (plan.executor.word == "" || backends[plan.executor.word] != nil) {
+		return core.BadInput(freeFormKind, `a [target] needs an executor of your own: give its "path" or "name" in [executor]`)
+	}
 	if plan.target.replay == nil {
 		return plan.executor.check()
 	} else if plan.executor.word != replay.Name {

@@ -37,7 +37,7 @@ type target struct {
 // targetKinds maps a target's table to its reader, which is given the whole file.
 // A nil reader marks a name that is reserved.
 var targetKinds = map[string]func(root node) target{
-	"kernel": readKernel, "command": nil, "replay": readReplay, "graph": nil, "target": nil,
+	"kernel": readKernel, "command": nil, "replay": readReplay, "graph": nil, freeFormKind: readFreeForm,
 }
 
 func readTarget(root node) target {
@@ -51,7 +51,7 @@ func readTarget(root node) target {
 	case len(kinds) > 1:
 		root.get(kinds[1]).fail("a job has one target, and this one already has [%s]", kinds[0])
 	case targetKinds[kinds[0]] == nil:
-		return target{unusable: core.BadInput(kinds[0], "this version cannot tune a [%s]; it tunes a [kernel] or a [replay]", kinds[0])}
+		return target{unusable: core.BadInput(kinds[0], "this version cannot tune a [%s]; it tunes a [kernel], a [replay] or a [target]", kinds[0])}
 	default:
 		return targetKinds[kinds[0]](root)
 	}

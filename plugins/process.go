@@ -13,7 +13,6 @@ import (
 	"sync"
 	"time"
 
-	"github.com/hashicorp/go-hclog"
 	"github.com/hashicorp/go-plugin"
 	"google.golang.org/grpc"
 
@@ -50,13 +49,27 @@ func (h *Host) Start(ctx context.Context, command Command) (*Process, error) {
 	}
 	if err != nil {
 		p.Kill()
-		// The library's advice after the first line is for its own developers.
-		cause, _, _ := strings.Cut(err.Error(), "\n")
-		return nil, cmp.Or(ctx.Err(), errors.New(strings.TrimSpace(fmt.Sprintf("the plugin %s did not start: %s\n%s", name, cause, p.Stderr()))))
+		return nil, cmp.Or(ctx.Err(), errors.New(strings.TrimSpace(fmt.Sprintf("the plugin %s did not start: %s\n%s", name, p.diagnose(err), p.Stderr()))))
 	}
 	p.conn = client.(*plugin.GRPCClient).Conn
 	h.log.Debug("plugin started", "plugin", name, "pid", p.cmd.Process.Pid)
 	return p, nil
+}
+
+// diagnose says why a plugin that has been killed failed its handshake.
+func (p *Process) diagnose(err error) string {
+	// The library's advice after the first line is for its own developers.
+	cause, _, _ := strings.Cut(err.Error(), "\n")
+	printed, unrecognized := strings.CutPrefix(cause, "Unrecognized remote plugin message: ")
+	switch {
+	case unrecognized && printed != "":
+		return fmt.Sprintf("its first line of standard output must be the handshake, but is %.200q", printed)
+	case unrecognized && strings.Contains(err.Error(), "Failed to read any lines"), strings.HasPrefix(cause, "plugin exited"):
+		return fmt.Sprintf("it ended before its handshake (%s)", p.ending)
+	case unrecognized:
+		return "its first line of standard output must be the handshake, but is empty"
+	}
+	return cause
 }
 
 // connect starts the process and waits for its handshake, or for ctx to end.
@@ -97,18 +110,13 @@ func (h *Host) prepare(command Command) (p *Process, err error) {
 	if p.group, err = newGroup(p.cmd); err != nil {
 		return nil, err
 	}
-	// The library reports each kill as an error, so it speaks only when debugging.
-	log := hclog.NewNullLogger()
-	if h.log.IsDebug() {
-		log = h.log.Named(command.builtin)
-	}
 	p.client = plugin.NewClient(&plugin.ClientConfig{
 		HandshakeConfig:  handshake.Config,
 		Plugins:          plugin.PluginSet{},
 		Cmd:              p.cmd,
 		SkipHostEnv:      true,
 		AllowedProtocols: []plugin.Protocol{plugin.ProtocolGRPC},
-		Logger:           log,
+		Logger:           h.logFor(command.builtin),
 		Stderr:           &p.stderr,
 		SyncStderr:       &p.stderr,
 	})

@@ -78,7 +78,7 @@ func (a *app) run(ctx context.Context, path string, options pipeline.Options) er
 		return err
 	}
 	contextOf := func(plan *pipeline.Plan) report.Context {
-		known := report.Context{Space: plan.Space, Only: options.Only != "", Combine: plan.Combine(), Unclosed: plan.Unclosed()}
+		known := report.Context{Space: plan.Space, Only: options.Only != "", Combine: plan.Combine(), Unclosed: plan.Unclosed(), NoMacros: plan.FreeForm()}
 		known.Reproduce = func(config space.Config) string {
 			argv := []string{"tunerd", "run", path}
 			if options.Executor != "" {

@@ -31,6 +31,8 @@ type Context struct {
 	Combine core.Combine
 	// Unclosed is set for a replay of an interrupted run's cache.
 	Unclosed bool
+	// NoMacros is set when parameters are not macros, so the winner is not given as flags.
+	NoMacros bool
 }
 
 type summary struct {
@@ -91,7 +93,11 @@ func (s *summary) winner() {
 	if !s.decided() {
 		label = "Best yet"
 	}
-	s.add(label, s.good(s.bold(flags(best.Config))))
+	text := flags(best.Config)
+	if s.NoMacros {
+		text = configText(best.Config)
+	}
+	s.add(label, s.good(s.bold(text)))
 
 	label, spread := "Objective", "95% interval"
 	if s.objective.isTime() {
