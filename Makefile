@@ -48,6 +48,7 @@ generate:
 	go -C tools build -o ../.tools/ tool
 	PATH="$(CURDIR)/.tools:$$PATH" protoc --go_out=paths=source_relative:. --go-grpc_out=paths=source_relative:. \
 		$$(git ls-files -co --exclude-standard '*.proto')
+	protoc -I sdk/executor/executorpb -o sdk/executor/python/tunerd_executor/executor.binpb executor.proto
 	go generate ./strategies/...
 
 clean:

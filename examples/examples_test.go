@@ -3,6 +3,7 @@ package examples
 import (
 	"bytes"
 	"encoding/json"
+	"errors"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -40,15 +41,30 @@ func tunerd(t *testing.T, args ...string) []byte {
 	return stdout.Bytes()
 }
 
+// needsMake is the example that the tests of `tunerd new` build and run.
+const needsMake = "compare"
+
+func skipWithoutPython(t *testing.T, name string) {
+	t.Helper()
+	if strings.HasSuffix(name, "-python") && exec.Command("python3", "-c", "import grpc, google.protobuf, numpy").Run() != nil {
+		t.Skip("missing tool: python3 with grpcio, protobuf and numpy")
+	}
+}
+
 func TestEveryExampleIsValidAndListed(t *testing.T) {
 	page, err := os.ReadFile("../docs/examples.md")
 	if err != nil {
 		t.Fatal(err)
 	}
 	for _, name := range names(t) {
-		tunerd(t, "check", name+"/tune.toml")
 		if !bytes.Contains(page, []byte("["+name+"]")) {
 			t.Errorf("docs/examples.md lacks %s", name)
+		}
+		if name != needsMake {
+			t.Run(name, func(t *testing.T) {
+				skipWithoutPython(t, name)
+				tunerd(t, "check", name+"/tune.toml")
+			})
 		}
 	}
 }
@@ -57,6 +73,7 @@ var programsNeeded = map[string]string{"spmv-c": "python3", "stencil-fortran": "
 
 func skipUnlessRunnable(t *testing.T, name string) {
 	t.Helper()
+	skipWithoutPython(t, name)
 	if program, ok := programsNeeded[name]; ok {
 		if _, err := exec.LookPath(program); err != nil {
 			t.Skip("missing tool: " + program)
@@ -78,13 +95,14 @@ func skipUnlessRunnable(t *testing.T, name string) {
 
 func TestEveryTrialIsOK(t *testing.T) {
 	// Setup commands write beside their pipeline.
-	copied := t.TempDir()
-	if err := os.CopyFS(copied, os.DirFS(".")); err != nil {
+	root := t.TempDir()
+	copied := filepath.Join(root, "examples")
+	if err := errors.Join(os.CopyFS(copied, os.DirFS(".")), os.CopyFS(root+"/sdk/executor/python", os.DirFS("../sdk/executor/python"))); err != nil {
 		t.Fatal(err)
 	}
 	t.Setenv("XDG_CACHE_HOME", t.TempDir())
 	for _, name := range names(t) {
-		if strings.HasSuffix(name, "-cuda") {
+		if strings.HasSuffix(name, "-cuda") || name == "triton-python" || name == needsMake {
 			continue
 		}
 		t.Run(name, func(t *testing.T) {

@@ -13,6 +13,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/tunerd/tunerd"
 	"github.com/tunerd/tunerd/core"
 	"github.com/tunerd/tunerd/sdk"
 )
@@ -38,6 +39,8 @@ type Kit struct {
 	Next []string
 	// sdk maps a pattern of files in [sdk.Sources] to the project's folder for them.
 	sdk map[string]string
+	// packages lists those of [tunerd.Sources] that go below the project's folder tunerd.
+	packages []string
 }
 
 // Kits lists those of one kind.
@@ -77,20 +80,32 @@ func (k Kit) files() (map[string][]byte, error) {
 		return nil, err
 	}
 	for pattern, folder := range k.sdk {
-		names, err := fs.Glob(sdk.Sources, pattern)
-		if err != nil || len(names) == 0 {
-			return nil, fmt.Errorf("this build of tunerd lacks sdk/%s", pattern)
+		if err := addSources(files, sdk.Sources, pattern, folder); err != nil {
+			return nil, err
 		}
-		for _, name := range names {
-			if strings.HasSuffix(name, "_test.go") {
-				continue
-			}
-			if files[path.Join(folder, path.Base(name))], err = sdk.Sources.ReadFile(name); err != nil {
-				return nil, err
-			}
+	}
+	for _, name := range k.packages {
+		if err := addSources(files, tunerd.Sources, name+"/*.*", "tunerd/"+name); err != nil {
+			return nil, err
 		}
 	}
 	return files, nil
+}
+
+func addSources(files map[string][]byte, sources embed.FS, pattern, folder string) error {
+	names, err := fs.Glob(sources, pattern)
+	if err != nil || len(names) == 0 {
+		return fmt.Errorf("this build of tunerd lacks the sources %s", pattern)
+	}
+	for _, name := range names {
+		if strings.HasSuffix(name, "_test.go") {
+			continue
+		}
+		if files[path.Join(folder, path.Base(name))], err = sources.ReadFile(name); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 func checkFree(dir string, names []string) error {
