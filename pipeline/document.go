@@ -54,6 +54,11 @@ func readDocument(path string) (*document, error) {
 	if err != nil {
 		return nil, doc.errorAt(0, withoutPath(err).Error())
 	}
+	return parseDocument(path, text)
+}
+
+func parseDocument(path string, text []byte) (*document, error) {
+	doc := &document{path: path}
 	if bytes.HasPrefix(text, []byte("\xff\xfe")) || bytes.HasPrefix(text, []byte("\xfe\xff")) {
 		return nil, doc.errorAt(1, "the file is in UTF-16; save it as UTF-8")
 	}

@@ -28,13 +28,15 @@ func newRunner(ctx context.Context, p *Pipeline, hooks Hooks) (*runner, error) {
 		return nil, err
 	}
 	r := &runner{Pipeline: p, hooks: hooks, host: host, executors: map[choice]*local.Executor{}}
-	if !p.options.NoCache && p.options.Only == "" {
+	if p.cached() && p.options.Cache == nil {
 		r.store = sync.OnceValues(func() (*cache.SQLite, error) { return OpenCache(ctx, p.cachePath) })
 		// The cache opens while the executor starts. Whoever needs it gets the error.
 		go func() { _, _ = r.store() }()
 	}
 	return r, nil
 }
+
+func (p *Pipeline) cached() bool { return !p.options.NoCache && p.options.Only == "" }
 
 // OpenCache opens the cache file at path, or the user's default one for "".
 func OpenCache(ctx context.Context, path string) (store *cache.SQLite, err error) {
@@ -47,8 +49,10 @@ func OpenCache(ctx context.Context, path string) (store *cache.SQLite, err error
 }
 
 func (r *runner) cache() (core.Cache, error) {
-	if r.store == nil {
+	if !r.cached() {
 		return nil, nil
+	} else if r.options.Cache != nil {
+		return r.options.Cache, nil
 	}
 	store, err := r.store()
 	if err != nil {
@@ -83,7 +87,10 @@ func (r *runner) closeCache() {
 	}
 }
 
-func (r *runner) executor(spec executorSpec) (*local.Executor, error) {
+func (r *runner) executor(spec executorSpec) (core.Executor, error) {
+	if spec.own != nil {
+		return spec.own, nil
+	}
 	if executor, ok := r.executors[spec.choice]; ok {
 		return executor, nil
 	}
@@ -148,7 +155,11 @@ func (r *runner) addWorkloads(ctx context.Context, plan *Plan, job *core.Job) er
 		case plan.target.setup == nil:
 		case i > 0:
 			// This workload's setup may write over the files of the one before.
-			err = executor.Provide(job.Workloads[i-1].Target)
+			if plugin, ok := executor.(*local.Executor); ok {
+				err = plugin.Provide(job.Workloads[i-1].Target)
+			} else {
+				err = core.BadInput("kernel.setup", "an executor in Options.Executors keeps no copy of a workload's files, so setup can serve only one workload")
+			}
 		case plan.executor.word != "cpu":
 			// Setup may be slow, and is for nothing if there is no device.
 			_, err = executor.Describe(ctx, core.Target{})

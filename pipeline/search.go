@@ -23,7 +23,7 @@ const (
 	exhaustive = "grid"
 )
 
-// stage is a [core.Stage] whose strategy is not loaded yet.
+// stage is a [core.Stage] whose strategy is not loaded yet, unless it is the program's own.
 type stage struct {
 	core.Stage
 	// table is the stage's key in the file.
@@ -46,7 +46,7 @@ func readStages(search, varied node, dir string, options Options) []stage {
 		named := table.table(searchShape).get("strategy")
 		own := choice{word: cmp.Or(named.text(), defaultStrategy), key: named.key, dir: dir}
 		s := stage{table: table.key, strategy: own.overridden(varied, "--strategy", options.Strategy)}
-		s.Name = s.strategy.word
+		s.Name, s.Strategy = s.strategy.word, options.Strategies[s.strategy.word]
 		// Options are written for one strategy, unless a matrix leaves open which.
 		if own.word == s.Name || varied.present() && !named.present() {
 			s.Options = table.get("options").options()
@@ -80,6 +80,9 @@ func readMaxTrials(n node, strategy string) int {
 func (s stage) isModule() bool { return strings.HasSuffix(s.Name, ".wasm") || s.strategy.isPath() }
 
 func (s stage) check() error {
+	if s.Strategy != nil {
+		return nil
+	}
 	if s.isModule() {
 		return s.strategy.checkFile()
 	}
@@ -96,11 +99,13 @@ var strategySynonyms = map[string]string{
 }
 
 func (s stage) load(host *plugins.Host) (core.Stage, error) {
-	var strategy core.Strategy
 	var err error
-	if s.isModule() {
+	strategy := s.Strategy
+	switch {
+	case strategy != nil:
+	case s.isModule():
 		strategy, err = wasm.Load(host, s.strategy.path())
-	} else {
+	default:
 		strategy, err = wasm.Builtin(host, s.Name)
 	}
 	s.Strategy = placedStrategy{strategy, s}

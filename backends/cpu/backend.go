@@ -65,12 +65,17 @@ func (Backend) Describe(ctx context.Context, spec *kernel.Spec) (kernel.Platform
 			identity[name] = value
 		}
 	}
+	return kernel.Platform{Name: "cpu", Identity: identity, Devices: []core.Device{Host()}}, nil
+}
+
+// Host returns this machine's processor as a device.
+func Host() core.Device {
 	name := strings.Join(strings.Fields(cmp.Or(cpuid.CPU.BrandName, cpuid.CPU.VendorString, "CPU")), " ")
-	return kernel.Platform{Name: "cpu", Identity: identity, Devices: []core.Device{{
+	return core.Device{
 		ID: "host", Label: "cpu/" + runtime.GOARCH + "/" + name, Host: true,
 		// A virtual machine's name for its processor can cover several generations.
 		Limits: map[string]int64{"cores": int64(runtime.NumCPU()), "family": int64(cpuid.CPU.Family), "model": int64(cpuid.CPU.Model)},
-	}}}, nil
+	}
 }
 
 // Compile implements [kernel.Backend].

@@ -34,6 +34,12 @@ var (
 // never meet at a gate and take each other for strangers.
 var queues sync.Map
 
+// LockHost keeps every tunerd process on the machine from compiling, and from timing
+// on its CPU, until unlock is called.
+func LockHost(ctx context.Context, waiting core.Waiter) (unlock func(), err error) {
+	return lock(ctx, hostID, exclusive, waiting)
+}
+
 // lock takes a device's lock among all tunerd processes of the machine. A waiter
 // holds a gate meanwhile, so that a busy process cannot keep others out for ever.
 func lock(ctx context.Context, id string, mode lockMode, waiting core.Waiter) (unlock func(), err error) {
