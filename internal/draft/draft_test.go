@@ -31,7 +31,9 @@ func tunerd(args ...string) (status int, stdout, stderr string) {
 func write(t *testing.T, name, text string) string {
 	t.Helper()
 	dir := filepath.Join(t.TempDir(), `mon "café"`)
-	os.Mkdir(dir, 0o700)
+	if err := os.Mkdir(dir, 0o700); err != nil {
+		t.Fatal(err)
+	}
 	if err := os.WriteFile(filepath.Join(dir, name), []byte(text), 0o600); err != nil {
 		t.Fatal(err)
 	}
@@ -99,10 +101,10 @@ func TestWhatADraftSays(t *testing.T) {
 			},
 		},
 		"macros.cl": {
-			"#ifndef BLOCK_SIZE\n#define BLOCK_SIZE 64\n#endif\n#ifndef UNROLL\n#define UNROLL 3\n#endif\n#ifdef DEBUG\n#endif\n#if method == 2\n#endif\n" +
+			"#include \"far.h\"\n#ifndef BLOCK_SIZE\n#define BLOCK_SIZE 64\n#endif\n#ifndef UNROLL\n#define UNROLL 3\n#endif\n#ifdef DEBUG\n#endif\n#if method == 2\n#endif\n" +
 				"kernel void k(global uchar *x, local double *part) { x[N - RADIUS] = M_PI; }",
 			[]string{
-				`block = ["BLOCK_SIZE"]`, "UNROLL = { values = [1, 2, 3, 4, 8], default = 3 }", "method = [0, 1, 2]",
+				`include = []  # GUESS: add the folder of "far.h"`, `block = ["BLOCK_SIZE"]`, "UNROLL = { values = [1, 2, 3, 4, 8], default = 3 }", "method = [0, 1, 2]",
 				`defines = { N = "${N}", RADIUS = "${RADIUS}" }`, `shared_memory = "BLOCK_SIZE * 8"`,
 			},
 		},
@@ -183,7 +185,9 @@ func TestAnySourceGivesTOMLOrAnError(t *testing.T) {
 		for range rng.IntN(20) {
 			text += " " + pieces[rng.IntN(len(pieces))]
 		}
-		os.WriteFile(path, []byte(text+"\n) {}"), 0o600)
+		if err := os.WriteFile(path, []byte(text+"\n) {}"), 0o600); err != nil {
+			t.Fatal(err)
+		}
 		if result, err := draft.Pipeline(draft.Request{Source: path, Link: "k.cu"}); err == nil {
 			if _, err := toml.Decode(result.Text, new(any)); err != nil {
 				t.Fatalf("%q gave %v:\n%s", text, err, result.Text)

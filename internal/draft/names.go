@@ -4,7 +4,6 @@ import (
 	"regexp"
 	"slices"
 	"strconv"
-	"strings"
 )
 
 var (
@@ -142,7 +141,7 @@ func closesTemplate(t tokens, end int) bool {
 	for i := end - 1; i > max(0, end-lookBack); i-- {
 		if t[i] == "<" {
 			return true
-		} else if !isName(t[i]) && !isInteger(t[i]) && !strings.Contains(",::*>", t[i]) {
+		} else if !isName(t[i]) && !isInteger(t[i]) && !slices.Contains([]string{",", "::", "*", ">"}, t[i]) {
 			break
 		}
 	}

@@ -40,7 +40,7 @@ func (d *draft) guessSpace(open []*usage) {
 		d.block[0] = open[i].name
 	}
 	for axis, name := range d.block {
-		d.params = append(d.params, setting{name, integers(blockSizes[axis]), ""})
+		d.params = append(d.params, setting{name, integers(blockSizes[axis]), "common sizes, each of which the kernel must allow"})
 		d.known[name] = true
 	}
 	for _, u := range open {

@@ -51,7 +51,7 @@ func (d *draft) render() string {
 	if d.dimensions == 0 {
 		size = hostSizes[d.rank]
 	}
-	p.settings(setting{sizeName, fmt.Sprint(size), "the size of your real problem; every array's size follows from it"})
+	p.settings(setting{sizeName, fmt.Sprint(size), "the size of your real problem"})
 	p.settings(d.constants...)
 	d.renderSpace(&p)
 	d.renderKernel(&p)
@@ -92,6 +92,9 @@ func (d *draft) renderKernel(p *page) {
 	if len(d.params) == 0 {
 		p.WriteString("flags = [\"-O${optimization}\"]\n")
 	}
+	if d.source.missing != nil {
+		p.settings(setting{"include", "[]", "add the folder of " + strings.Join(d.source.missing, ", ") + ", whose macros this draft has not seen"})
+	}
 	if d.defines != nil {
 		p.settings(setting{key: "defines", value: "{ " + strings.Join(d.defines, ", ") + " }"})
 	}
@@ -101,7 +104,8 @@ func (d *draft) renderKernel(p *page) {
 	if d.dimensions > 0 {
 		d.renderLaunch(p)
 	}
-	p.WriteString("# Floats start random. Give access = \"write\" to an array that is only written, to catch missed elements.\nargs = [\n")
+	p.WriteString("# Floats start random. Give access = \"write\" to an array that is only written, to catch missed elements.\n")
+	p.line("args = [", "every array's size; one with a border, or of row offsets, needs more")
 	for _, a := range d.args {
 		p.line("  { "+strings.Join(a.keys, ", ")+" },", strings.Join(a.guesses, "; "))
 	}

@@ -79,6 +79,8 @@ type source struct {
 	directives []tokens
 	// aliases holds what plain macros and typedefs stand for.
 	aliases map[string]tokens
+	// missing holds the quoted names of headers that are not beside the file that includes them.
+	missing []string
 	read    map[string]bool
 	size    int
 }
@@ -125,8 +127,10 @@ func (s *source) include(path string) error {
 		case found.at(0) == "define" && len(found) > 2 && !functionMacro.MatchString(line) && s.aliases[name] == nil:
 			s.aliases[name] = found[2:]
 		case found.at(0) == "include" && strings.HasPrefix(name, `"`):
-			// A header that is elsewhere only makes the guesses poorer.
-			if err := s.include(filepath.Join(filepath.Dir(path), strings.Trim(name, `"`))); err != nil && !errors.Is(err, fs.ErrNotExist) {
+			header := strings.Trim(name, `"`)
+			if err := s.include(filepath.Join(filepath.Dir(path), header)); errors.Is(err, fs.ErrNotExist) {
+				s.missing = append(s.missing, quote(header))
+			} else if err != nil {
 				return err
 			}
 		}

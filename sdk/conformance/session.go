@@ -129,11 +129,12 @@ func blamed(request core.MeasureRequest, m core.Measurement) error {
 }
 
 func (s *session) checkMeasurement(request core.MeasureRequest, m core.Measurement) error {
-	if m.Failure != nil && len(m.Results) > 0 {
+	switch {
+	case m.Failure != nil && len(m.Results) > 0:
 		return errors.New("a measurement has both a failure and results")
-	} else if m.Failure != nil {
+	case m.Failure != nil:
 		return checkFailure(m.Failure)
-	} else if len(m.Results) != len(request.Candidates) {
+	case len(m.Results) != len(request.Candidates):
 		return fmt.Errorf("%d results for %d candidates", len(m.Results), len(request.Candidates))
 	}
 	for i, result := range m.Results {
