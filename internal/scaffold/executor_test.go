@@ -184,8 +184,8 @@ func TestPythonRefusesWhatItCannotVerifyOrRead(t *testing.T) {
 		{"def f(x, how): return np.random.random(9)", "", 1, "a second run"},
 		{"def f(:", "", 2, "tune.toml:8: target.source: "},
 		{fine + "\nimport absent", "", 2, "No module named 'absent'"},
-		{fine, "referense = 'f'", 2, `tune.toml:11: target.referense: unknown key; did you mean "reference"?`},
-		{fine, "timer = 'mkae'", 2, `tune.toml:11: target.timer: mine.py has no "mkae"; did you mean "make"?`},
+		{fine, "referenc_ = 'f'", 2, `tune.toml:11: target.referenc_: unknown key; did you mean "reference"?`},
+		{fine, "timer = 'make2'", 2, `tune.toml:11: target.timer: mine.py has no "make2"; did you mean "make"?`},
 		{fine, "rtol = true", 2, "tune.toml:11: target.rtol: expected a number"},
 		{fine, "[executor.options]\nfast = 1", 2, "tune.toml:12: executor.options.fast: "},
 	} {

@@ -110,7 +110,8 @@ class Bench:
             who, truth = f"the default configuration {config}", self._outputs(target.function, config, timeout)
 
         def unfit(why: str) -> UnfitError:
-            return UnfitError(f'{who} cannot serve as the reference: {why}. Mend it, or give [target] a "reference"')
+            remedy = "" if target.reference else '. Mend it, or give [target] a "reference"'
+            return UnfitError(f"{who} cannot serve as the reference: {why}{remedy}")
 
         before = dict(leaves("arguments", self._arguments))
         changed = {n: v for n, v in truth.items() if n not in before or self._differ({n: before[n]}, {n: v})}
