@@ -5,7 +5,7 @@ import (
 	"errors"
 	"math/big"
 	"path/filepath"
-	"strings"
+	"slices"
 
 	"github.com/spf13/cobra"
 
@@ -126,19 +126,14 @@ func (a *app) checkStrategy(ctx context.Context, path string) error {
 	} else if err != nil {
 		return err
 	}
-	var failed []string
-	for _, verdict := range verdicts {
-		if verdict.Error != "" {
-			failed = append(failed, verdict.Case)
-		}
-	}
+	failed := slices.IndexFunc(verdicts, func(v wasm.Verdict) bool { return v.Error != "" })
 	if a.json {
-		err = a.printJSON(map[string]any{"ok": failed == nil, "cases": verdicts})
+		err = a.printJSON(map[string]any{"ok": failed < 0, "cases": verdicts})
 	} else {
 		a.printVerdicts(verdicts)
 	}
-	if failed != nil {
-		return core.BadInput("", "%s failed these cases: %s", path, strings.Join(failed, ", "))
+	if failed >= 0 {
+		return core.BadInput("", "%s, in the case %q: %s", path, verdicts[failed].Case, verdicts[failed].Error)
 	} else if !a.json {
 		a.printf("%s: ok\n", path)
 	}

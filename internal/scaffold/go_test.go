@@ -21,5 +21,5 @@ func TestGoStrategy(t *testing.T) {
 	p.Edit("main.go", "a.temperature *= a.cooling", `panic(  "too cold")`)
 	p.Run(2, "make", "lint").Says("main.go")
 	p.Make()
-	p.Tunerd(2, "check", "strategy.wasm").Says("FAILED   tiny", "in tunerd_tell: panic: too cold", "failed these cases: tiny, ")
+	p.Tunerd(2, "check", "strategy.wasm").Says("FAILED   tiny", "in tunerd_tell: panic: too cold", `strategy.wasm, in the case "tiny": trapped`)
 }
