@@ -81,7 +81,7 @@ func (e *DisagreementError) Error() string {
 	if names := separating(e.Camps); len(names) > 0 {
 		fmt.Fprintf(&text, "The groups are separated by %s.\n", strings.Join(names, " and "))
 	}
-	fmt.Fprintf(&text, "For example, %s.\nMend the kernel, or give it a reference. If the outputs rightly differ, set group_by, reduce or rtol under [verify]", e.Example)
+	fmt.Fprintf(&text, "For example, %s.\nMend the code, or give it a reference. If the outputs rightly differ, loosen the comparison (for a kernel: group_by, reduce or rtol under [verify])", e.Example)
 	return text.String()
 }
 

@@ -99,10 +99,9 @@ func (s *scheduler) ask(n int) {
 		return 0, func() {
 			q.asking = false
 			s.result.Spent.StrategyS += spent.Seconds()
-			if err == nil {
-				err = s.takeProposals(points, n)
-			}
 			if err != nil {
+				s.fail(err)
+			} else if err := s.takeProposals(points, n); err != nil {
 				s.fail(fmt.Errorf("the strategy %s: %w", q.Name, err))
 			}
 		}

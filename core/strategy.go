@@ -38,7 +38,8 @@ type Hint struct {
 	Loss   float64
 }
 
-// A Search is one run of a strategy. Its calls never overlap.
+// A Search is one run of a strategy. Its calls never overlap. An error stops the job,
+// and is shown as it is.
 type Search interface {
 	// Ask proposes up to n valid points, while earlier ones may still be pending.
 	// An empty answer waits for the next outcome or, with none pending, ends the
