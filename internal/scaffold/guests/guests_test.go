@@ -34,10 +34,12 @@ var languages = []struct {
 	option string
 	// panic is what the user sees of the probe's panic.
 	panic []string
+	// hoard is what the user sees when it asks for too much memory.
+	hoard string
 }{
-	{"rust", "src/lib.rs", []string{"cargo", "cargo-clippy", "rustfmt"}, "weight", []string{"panicked at src/lib.rs:", "défaut 42"}},
-	{"zig", "strategy.zig", []string{"zig"}, "inertia", []string{"panic: défaut 42"}},
-	{"assemblyscript", "assembly/index.ts", []string{"npm"}, "step", []string{"aborted at assembly/index.ts:", "défaut 42"}},
+	{"rust", "src/lib.rs", []string{"cargo", "cargo-clippy", "rustfmt"}, "weight", []string{"panicked at src/lib.rs:", "défaut 42"}, "out of memory"},
+	{"zig", "strategy.zig", []string{"zig"}, "inertia", []string{"panic: défaut 42"}, "init returned error.OutOfMemory"},
+	{"assemblyscript", "assembly/index.ts", []string{"npm"}, "step", []string{"aborted at assembly/index.ts:", "défaut 42"}, "Invalid length"},
 }
 
 func TestLanguages(t *testing.T) {
@@ -61,6 +63,7 @@ func TestLanguages(t *testing.T) {
 			p.Make()
 			t.Run("sdk", func(t *testing.T) { seesAllOfTheProblem(t, p) })
 			p.Search(1, "panic = true").Says(lang.panic...)
+			p.Search(1, "hoard = true").Says(lang.hoard)
 			p.Search(2, "panic = 0.5").Says("must be a whole number, not 0.5")
 		})
 	}

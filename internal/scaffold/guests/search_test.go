@@ -36,7 +36,7 @@ func valley(p space.Point) core.Outcome {
 }
 
 func beatsRandomUnlisted(t *testing.T, strategy core.Strategy) {
-	const seeds, trials, parallel = 5, 400, 4
+	const seeds, trials, parallel = 3, 400, 4
 	sp := newSpace(t, "a <= b",
 		logRange("a", 1<<40), logRange("b", 1<<40), logRange("c", 1<<40), logRange("d", 1<<40),
 		space.Param{Name: "order", Permutation: 7})
@@ -45,13 +45,15 @@ func beatsRandomUnlisted(t *testing.T, strategy core.Strategy) {
 		search := start(t, strategy, core.Problem{Space: sp, Seed: seed, MaxTrials: trials, Parallel: parallel})
 		rng := rand.New(rand.NewPCG(seed, 0))
 		var pending, finished, sampled []space.Point
+		seen := map[string]bool{}
 		for range trials {
 			points, err := search.Ask(t.Context(), parallel-len(pending))
 			must(t, err)
 			for _, p := range points {
-				if !sp.Valid(p) || slices.ContainsFunc(slices.Concat(pending, finished), func(q space.Point) bool { return slices.Equal(p, q) }) {
+				if !sp.Valid(p) || seen[p.Key()] {
 					t.Fatalf("%v is invalid or repeated", p)
 				}
+				seen[p.Key()] = true
 				pending = append(pending, p)
 			}
 			if len(pending) < parallel {

@@ -12,6 +12,9 @@ struct Probe {
 impl Strategy for Probe {
     fn start(space: Space) -> Self {
         let panic = options::count("panic", 0, 0..=1) == 1;
+        if options::text("hoard").is_some() {
+            std::hint::black_box(Vec::<u8>::with_capacity(1 << 29));
+        }
         if let Some(label) = options::text("label") {
             describe(&space, &label);
         }

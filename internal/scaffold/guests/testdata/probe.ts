@@ -13,6 +13,7 @@ class Probe implements Strategy {
 
   constructor(space: Space) {
     this.ledger = new Ledger(space);
+    if (tunerd.textOption("hoard")) log(`${new ArrayBuffer(1 << 30).byteLength}`);
     const label = tunerd.textOption("label");
     if (label) describe(space, label);
   }

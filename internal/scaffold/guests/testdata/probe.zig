@@ -16,6 +16,7 @@ const Probe = struct {
     panics: bool,
 
     pub fn init(allocator: std.mem.Allocator, space: tunerd.Space) !Probe {
+        if (try tunerd.options.text(allocator, "hoard") != null) _ = try allocator.alloc(u8, 1 << 29);
         if (try tunerd.options.text(allocator, "label")) |label| try describe(allocator, space, label);
         return .{ .ledger = try .init(allocator, space), .panics = tunerd.options.number(u8, "panic", 0, 0, 1) == 1 };
     }

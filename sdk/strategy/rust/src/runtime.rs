@@ -1,6 +1,7 @@
 //! The ABI's exports, and what the macros call.
 
 use crate::{Outcome, Point, Space, Status, Strategy, sys};
+use std::alloc::{GlobalAlloc, Layout, System};
 use std::cell::RefCell;
 
 /// The part of [`Strategy`] that a trait object can have.
@@ -25,6 +26,30 @@ thread_local! {
 
 fn with_search<T>(call: impl FnOnce(&mut dyn Search) -> T) -> T {
     SEARCH.with_borrow_mut(|search| call(search.as_deref_mut().expect("the search has started")))
+}
+
+/// The usual allocator, but that one traps without a word when memory runs out.
+struct Allocator;
+
+#[global_allocator]
+static ALLOCATOR: Allocator = Allocator;
+
+unsafe impl GlobalAlloc for Allocator {
+    unsafe fn alloc(&self, layout: Layout) -> *mut u8 {
+        granted(unsafe { System.alloc(layout) })
+    }
+
+    unsafe fn realloc(&self, block: *mut u8, layout: Layout, size: usize) -> *mut u8 {
+        granted(unsafe { System.realloc(block, layout, size) })
+    }
+
+    unsafe fn dealloc(&self, block: *mut u8, layout: Layout) {
+        unsafe { System.dealloc(block, layout) }
+    }
+}
+
+fn granted(block: *mut u8) -> *mut u8 {
+    if block.is_null() { crate::fail("out of memory") } else { block }
 }
 
 pub fn start<S: Strategy + 'static>() {
