@@ -50,6 +50,9 @@ type Job struct {
 	// Repeatable reuses no single trial and resumes nothing, since either would change
 	// the course of the run. Trials are still stored, and a finished job still answers.
 	Repeatable bool
+	// StopEarly lowers the deadline of a run that can no longer win, when the objective is
+	// time. It suits targets whose time is their run's wall time, and that are cheap to kill.
+	StopEarly bool
 	// Observe receives events, one at a time. It may be nil.
 	Observe func(Event)
 }

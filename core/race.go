@@ -90,11 +90,11 @@ func (s *scheduler) startMeasuring() {
 // sample takes more samples of a trial, and goes on until the race is done with it.
 func (s *scheduler) sample(d *device, t *trial, rounds int) {
 	own := t.subject()
-	request := MeasureRequest{Verify: t.Samples == nil, Rounds: rounds}
+	request := MeasureRequest{Verify: t.Samples == nil, Rounds: rounds, Timeout: s.patience(t)}
 	s.startMeasure(d, request, []batch{{t.group.reference, []*subject{own}}}, func(m measured) {
 		got := m.results[own]
 		t.DeviceID, t.Contended, t.MeasureMS = d.ID, t.Contended || m.contended, t.MeasureMS+milliseconds(m.cost)
-		t.Failure, t.Retried, t.Throttled = got.Failure, t.Retried+got.Retried, t.Throttled+got.Throttled
+		t.Failure, t.Retried, t.Throttled = outrun(got.Failure, request.Timeout), t.Retried+got.Retried, t.Throttled+got.Throttled
 		if got.Failure == nil {
 			t.Samples, t.Verified = append(t.Samples, got.Samples...), t.Verified || got.Verified
 		}

@@ -106,7 +106,7 @@ type measured struct {
 // startMeasure samples batches on a device, which is held until then has returned.
 func (s *scheduler) startMeasure(d *device, request MeasureRequest, batches []batch, then func(measured)) {
 	ctx := s.ctx
-	request.Device, request.Timeout, request.Waiting = d.Device, s.job.Measure.Timeout, s.waits.begin
+	request.Device, request.Timeout, request.Waiting = d.Device, cmp.Or(request.Timeout, s.job.Measure.Timeout), s.waits.begin
 	request.DataSeed += s.job.Measure.DataSeed
 	if request.Verify {
 		request.Warmup = s.job.Measure.Warmup

@@ -1,6 +1,10 @@
 package core
 
-import "github.com/tunerd/tunerd/core/space"
+import (
+	"encoding/json"
+
+	"github.com/tunerd/tunerd/core/space"
+)
 
 // Result is the outcome of a job.
 type Result struct {
@@ -37,6 +41,8 @@ type Result struct {
 	// Notes holds anything else that a user should know, as sentences.
 	Notes []string `json:"notes,omitempty"`
 	Spent Spent    `json:"spent"`
+	// Details holds what a layer above the core found, by its name, such as "fusion".
+	Details map[string]json.RawMessage `json:"details,omitempty"`
 
 	// Trials are in the order they finished, each configuration once.
 	Trials []Trial `json:"trials"`

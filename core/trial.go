@@ -31,6 +31,8 @@ type Failure struct {
 	// Transient is set for what might not happen again, such as running out of
 	// memory. It is not held against the configuration in a later search.
 	Transient bool `json:"transient,omitempty"`
+	// Outrun is set for a run that was stopped because it could no longer win.
+	Outrun bool `json:"outrun,omitempty"`
 	// InputKey is set when the job's description is to blame, as in an
 	// [InputError]. Such a failure of the default configuration stops the job.
 	InputKey string `json:"input_key,omitempty"`

@@ -148,7 +148,7 @@ func (s *scheduler) conclude() {
 		r.Contended = r.Contended || t.Contended
 		r.Retried, r.Throttled = r.Retried+t.Retried, r.Throttled+t.Throttled
 		// A second attempt has the last word.
-		r.Unsettled = r.Unsettled || t.Failure != nil && t.Failure.Transient && s.run.Result == nil
+		r.Unsettled = r.Unsettled || t.Failure != nil && t.Failure.Transient && !t.Failure.Outrun && s.run.Result == nil
 	}
 	if r.Finalists == nil && s.best != nil && s.best.eligible() {
 		var base *Standing
