@@ -1,9 +1,12 @@
 package core
 
-import "context"
+import (
+	"context"
+	"time"
+)
 
 // A Profiler explains one configuration. It runs on the winner and the default,
-// once measuring has stopped.
+// once measuring has stopped. Its error costs only the profile.
 type Profiler interface {
 	Profile(ctx context.Context, request ProfileRequest) (Profile, error)
 }
@@ -13,11 +16,20 @@ type ProfileRequest struct {
 	Target    Target
 	Device    Device
 	Candidate Candidate
+	// Budget is how long the answer may take before the user would notice the wait.
+	// A profiler leaves out what costs more, and says so. Zero asks for everything.
+	Budget time.Duration
+	// Timeout is when the profiler's process is killed. Whoever starts that sets it.
+	Timeout time.Duration
+	Waiting Waiter
 }
 
-// Profile holds what a profiler found.
+// Profile holds what a profiler found, by the names in metrics.go and any of its own.
 type Profile struct {
 	Metrics map[string]float64 `json:"metrics,omitempty"`
-	// Missing gives the reason for each figure that could not be had.
+	// Facts holds findings that are words, not numbers.
+	Facts map[string]string `json:"facts,omitempty"`
+	// Missing gives the reason for each figure that could not be had. The key "profile"
+	// stands for all that a profiler would have added.
 	Missing map[string]string `json:"missing,omitempty"`
 }
