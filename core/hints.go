@@ -31,14 +31,33 @@ func (j *Job) family() string {
 	return j.Family + ", minimize " + j.Objective.expression()
 }
 
-// gatherHints reads the trials of related jobs. They steer the search and nothing else.
+// gatherHints reads the trials of related jobs, and those imported from other tuners.
+// They steer the search and nothing else.
 func (s *scheduler) gatherHints(ctx context.Context) error {
 	if s.job.Cache == nil || s.job.Family == "" || s.job.NoHints || s.job.ChargeCached || s.run.Result != nil {
 		return nil
 	}
-	related, err := s.job.Cache.Related(ctx, RelatedQuery{
-		Family: s.run.Family, NotScope: s.run.Scope, MostScopes: mostHintSources, MostTrials: mostHints,
-	})
+	err := s.addHints(ctx, s.run.Family, s.run.Scope, func(_ space.Config, value float64) (float64, error) { return value, nil })
+	for _, metric := range slices.Compact([]string{timeMetric, s.job.Objective.expression()}) {
+		if err != nil {
+			break
+		}
+		// A replay's scope is its recording's digest, so it gets no hints from that very file.
+		imported := ImportedRun(tunedName(s.job.Family), metric, Digest(s.run.Scope))
+		err = s.addHints(ctx, imported.Family, imported.Scope, func(config space.Config, value float64) (float64, error) {
+			if metric != timeMetric {
+				return value, nil
+			}
+			in := metricScope{metrics: map[string]float64{timeMetric: value}, config: config, constants: s.job.Workloads[0].Target.Constants}
+			return s.scorer.evaluate(in)
+		})
+	}
+	return err
+}
+
+// addHints reads a family's other scopes. A trial whose value gives no objective is left out.
+func (s *scheduler) addHints(ctx context.Context, family, notScope string, objective func(space.Config, float64) (float64, error)) error {
+	related, err := s.job.Cache.Related(ctx, RelatedQuery{Family: family, NotScope: notScope, MostScopes: mostHintSources, MostTrials: mostHints})
 	if len(related) == 0 {
 		return err
 	}
@@ -50,11 +69,14 @@ func (s *scheduler) gatherHints(ctx context.Context) error {
 	for _, source := range related {
 		before := len(s.hints)
 		for _, t := range source.Trials {
-			if point, ok := s.job.Space.Point(adapted(t.Config, fallback)); ok {
-				hint := Hint{Point: point, Source: len(s.result.Hints), Failed: t.Value == nil}
-				if !hint.Failed {
-					hint.Loss = s.scorer.sign * *t.Value
-				}
+			config := adapted(t.Config, fallback)
+			point, ok := s.job.Space.Point(config)
+			hint := Hint{Point: point, Source: len(s.result.Hints), Failed: t.Value == nil}
+			if ok && !hint.Failed {
+				value, err := objective(config, *t.Value)
+				hint.Loss, ok = s.scorer.sign*value, err == nil
+			}
+			if ok {
 				s.hints = append(s.hints, hint)
 			}
 		}

@@ -219,11 +219,7 @@ func (c *collector) sortValues(column *column) {
 		order[i] = int64(i)
 	}
 	found := slices.Clone(column.Values)
-	slices.SortFunc(order, func(i, j int64) int {
-		x, _ := found[i].Float()
-		y, _ := found[j].Float()
-		return cmp.Or(cmp.Compare(x, y), strings.Compare(found[i].Quoted(), found[j].Quoted()))
-	})
+	slices.SortFunc(order, func(i, j int64) int { return compareValues(found[i], found[j]) })
 	moved := make([]int64, len(order))
 	for to, from := range order {
 		column.Values[to], moved[from] = found[from], int64(to)
@@ -231,4 +227,10 @@ func (c *collector) sortValues(column *column) {
 	for _, e := range c.Entries {
 		e.Point[column.slot] = moved[e.Point[column.slot]]
 	}
+}
+
+func compareValues(a, b expr.Value) int {
+	x, _ := a.Float()
+	y, _ := b.Float()
+	return cmp.Or(cmp.Compare(x, y), strings.Compare(a.Quoted(), b.Quoted()))
 }

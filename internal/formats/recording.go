@@ -1,4 +1,4 @@
-// Package formats reads the files of other autotuners.
+// Package formats reads and writes the files of other autotuners.
 package formats
 
 import (
