@@ -26,6 +26,7 @@ const (
 	exitDone        = 0
 	exitFailed      = 1
 	exitBadInput    = 2
+	exitRegression  = 3
 	exitInterrupted = 130
 )
 
@@ -72,6 +73,8 @@ func Main(args []string, stdout, stderr io.Writer) int {
 		return exitInterrupted
 	case bad:
 		return exitBadInput
+	case errors.Is(err, errRegression):
+		return exitRegression
 	}
 	return exitFailed
 }
@@ -143,7 +146,10 @@ A pipeline file names the kernel, its arguments and the parameters to tune.
 		a.running = err == nil
 		return err
 	}
-	root.AddCommand(a.runCommand(), a.spaceCommand(), a.checkCommand(), a.devicesCommand(), a.cacheCommand(), a.benchCommand(), a.newCommand())
+	root.AddCommand(
+		a.runCommand(), a.spaceCommand(), a.checkCommand(), a.devicesCommand(), a.cacheCommand(), a.benchCommand(), a.newCommand(),
+		a.regressCommand(),
+	)
 	return root
 }
 

@@ -1,0 +1,84 @@
+package core
+
+import (
+	"cmp"
+	"context"
+
+	"github.com/tunerd/tunerd/core/space"
+)
+
+// A Sampler measures one configuration of a job, with no search and no cache. A
+// [*Failure] from its functions is the configuration's own.
+type Sampler struct {
+	job            Job
+	scorer         *scorer
+	own, reference *subject
+	built          built
+	samples        []Sample
+	// Verified is set once the configuration's outputs have passed a check.
+	Verified bool
+	// Contended is set when another process used the device during a measurement.
+	Contended bool
+}
+
+// NewSampler builds a configuration, and its reference under the configuration anchor.
+func NewSampler(ctx context.Context, job Job, config, anchor space.Config) (*Sampler, error) {
+	job.Measure.Timeout = cmp.Or(job.Measure.Timeout, DefaultTimeout)
+	scorer, err := newScorer(&job)
+	if err != nil {
+		return nil, err
+	}
+	s := &Sampler{job: job, scorer: scorer}
+	if s.own, s.built, err = s.build(ctx, config, false); err != nil {
+		return nil, err
+	}
+	switch kind := job.Description.Reference; {
+	case kind == ReferenceDefault && anchor.Key() == config.Key():
+		s.reference = s.own
+	case kind == ReferenceDefault || kind == ReferenceFunction:
+		s.reference, _, err = s.build(ctx, anchor, kind == ReferenceFunction)
+	}
+	return s, err
+}
+
+// Device is where the sampler measures.
+func (s *Sampler) Device() Device { return usable(s.job.Description.Devices)[0] }
+
+func (s *Sampler) build(ctx context.Context, config space.Config, reference bool) (*subject, built, error) {
+	timeout := cmp.Or(s.job.Measure.BuildTimeout, DefaultBuildTimeout)
+	b, err := s.job.build(ctx, BuildRequest{Device: s.Device(), Config: config, Reference: reference, Timeout: timeout})
+	if err == nil && b.failure != nil {
+		err = b.failure
+	}
+	return &subject{config: config, artifacts: b.artifacts}, b, err
+}
+
+// Take adds one sample. The first is preceded by verification and warming up.
+func (s *Sampler) Take(ctx context.Context) error {
+	request := MeasureRequest{Device: s.Device(), Rounds: 1, Timeout: s.job.Measure.Timeout, DataSeed: s.job.Measure.DataSeed}
+	if s.samples == nil {
+		request.Verify, request.Warmup = true, s.job.Measure.Warmup
+	}
+	m := measured{results: map[*subject]*Measured{}}
+	for w := range s.job.Workloads {
+		if err := s.job.measure(ctx, request, w, batch{reference: s.reference, subjects: []*subject{s.own}}, &m); err != nil {
+			return err
+		}
+	}
+	got := m.results[s.own]
+	if got.Failure != nil {
+		return got.Failure
+	}
+	s.samples = append(s.samples, got.Samples...)
+	s.Verified, s.Contended = s.Verified || got.Verified, s.Contended || m.contended
+	return nil
+}
+
+// Figures returns the objective of each sample so far, and the median of each metric.
+func (s *Sampler) Figures() (values []float64, metrics map[string]float64, err error) {
+	of, err := s.scorer.score(s.own.config, s.built.metrics, s.samples)
+	for _, loss := range of.losses {
+		values = append(values, s.scorer.sign*loss)
+	}
+	return values, of.metrics, err
+}

@@ -1,0 +1,67 @@
+package pipeline
+
+import (
+	"cmp"
+	"context"
+
+	"github.com/tunerd/tunerd/backends/local"
+	"github.com/tunerd/tunerd/core"
+)
+
+// Prepared is a job that is ready to measure.
+type Prepared struct {
+	core.Job
+	Plan *Plan
+	// Apart serves another version of the job's target beside it. A third party's executor
+	// may load its target once, so that one gets processes of its own.
+	Apart core.Executor
+}
+
+// CheckVisit refuses a pipeline whose jobs are not each one thing to build and time.
+func (p *Pipeline) CheckVisit() error {
+	for _, plan := range p.Plans {
+		if plan.target.replay != nil {
+			return p.blame(core.BadInput("replay", "a recording has no source to build and time"), plan.label)
+		}
+	}
+	return nil
+}
+
+// Visit prepares each job as Run would, without a cache, and calls visit in place of
+// tuning it. It stops at the first error. Only [Hooks.Setup] is called.
+func (p *Pipeline) Visit(ctx context.Context, hooks Hooks, visit func(Prepared) error) error {
+	if err := cmp.Or(p.CheckVisit(), p.checkPlans()); err != nil {
+		return err
+	}
+	uncached := *p
+	uncached.options.NoCache = true
+	r, err := newRunner(ctx, &uncached, hooks)
+	if err != nil {
+		return err
+	}
+	defer r.close()
+	for _, plan := range p.Plans {
+		if err := r.visit(ctx, plan, visit); err != nil {
+			return p.blame(err, plan.label)
+		}
+	}
+	return nil
+}
+
+func (r *runner) visit(ctx context.Context, plan *Plan, visit func(Prepared) error) error {
+	defer r.stopExecutors()
+	job, err := r.prepare(ctx, plan)
+	if err != nil {
+		return err
+	}
+	prepared := Prepared{Job: job, Plan: plan, Apart: job.Executor}
+	if _, plugin := job.Executor.(*local.Executor); plugin && plan.executor.program() != "" {
+		apart, err := local.New(r.host, plan.executor.command())
+		if err != nil {
+			return err
+		}
+		defer apart.Close()
+		prepared.Apart = apart
+	}
+	return visit(prepared)
+}
