@@ -22,7 +22,7 @@ var (
 		limits workloads metrics objective search cache matrix`)
 	spaceShape  = newShape("[space]", "constraints params")
 	paramShape  = newShape("a parameter's table", "values default min max step scale permutation")
-	kernelShape = newShape("[kernel]", `source name args problem_size grid_div_x grid_div_y grid_div_z block grid
+	kernelShape = newShape("[kernel]", `source language name args problem_size grid_div_x grid_div_y grid_div_z block grid
 		shared_memory flags include defines compiler entry returns_time setup reference`)
 	argShape       = newShape("an argument's table", "name type value size file access fill symbol expect fields")
 	fillShape      = newShape("an argument's fill", "uniform")
@@ -55,13 +55,12 @@ var synonyms = map[string]string{
 	"strategy_options": "options", "max_fevals": "max_trials", "trials": "max_trials", "budget": "max_trials",
 	"objective_higher_is_better": "maximize", "maximise": "maximize", "minimise": "minimize",
 	"dtype": "type", "length": "size", "shape": "size", "tolerance": "atol", "log": "scale",
-	"backend": "executor", "algorithm": "strategy",
+	"lang": "language", "backend": "executor", "algorithm": "strategy",
 }
 
 // advice covers the foreign words that no one key replaces.
 var advice = map[string]string{
 	"answer": `give "reference" in [kernel], or "expect" in an argument's table; with neither, the default's output is the answer`,
-	"lang":   `the source's extension picks the language, and "name" in [executor] the executor`,
 }
 
 // table checks that n has only the keys of its shape.
