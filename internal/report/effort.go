@@ -2,6 +2,7 @@ package report
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/tunerd/tunerd/core"
@@ -43,7 +44,7 @@ func (s *summary) trials() []string {
 }
 
 func (s *summary) failures() []string {
-	causes := core.ExplainFailures(s.result.Trials)
+	causes := explainFailures(s.result.Trials)
 	var lines []string
 	for i, cause := range causes {
 		if i == mostCauses {
@@ -62,6 +63,20 @@ func (s *summary) failures() []string {
 		}
 	}
 	return lines
+}
+
+// explainFailures counts a run that was stopped early as one that worked, as it did until then.
+func explainFailures(trials []core.Trial) []core.Cause {
+	if !slices.ContainsFunc(trials, failed) {
+		return nil
+	}
+	trials = slices.Clone(trials)
+	for i := range trials {
+		if ShownStatus(&trials[i]) == statusOutrun {
+			trials[i].Status = core.StatusOK
+		}
+	}
+	return core.ExplainFailures(trials)
 }
 
 func valueList(cause core.Cause) string {
@@ -85,6 +100,11 @@ func (s *summary) spent() []string {
 		return []string{"nothing: answered from the cache"}
 	}
 	total := seconds(spent.TotalS)
+	if spent == (core.Spent{}) {
+		return nil
+	} else if spent == (core.Spent{TotalS: spent.TotalS}) {
+		return []string{total}
+	}
 	parts := fmt.Sprintf("builds %s, measuring %s, finals %s", seconds(spent.BuildS), seconds(spent.MeasureS), seconds(spent.FinalsS))
 	if s.replayed() {
 		return []string{total + " of modelled time", s.dim(parts), s.dim("not charged: " + seconds(spent.StrategyS) + " in the strategy")}
@@ -109,5 +129,5 @@ func (s *summary) logs() {
 
 // firstLine says how a failed trial ended.
 func (s Style) firstLine(trial core.Trial) string {
-	return s.status(trial.Status, statusText(trial.Status)) + " with " + configText(trial.Config) + ": " + cleanLine(trial.Failure.Message)
+	return s.verdict(trial) + " with " + configText(trial.Config) + ": " + cleanLine(trial.Failure.Message)
 }

@@ -129,7 +129,27 @@ func flags(config space.Config) string {
 }
 
 var statuses = []core.Status{
-	core.StatusOK, core.StatusOverLimit, core.StatusBuildFailed, core.StatusRunFailed, core.StatusTimeout, core.StatusWrongResult,
+	core.StatusOK, statusOutrun, core.StatusOverLimit, core.StatusBuildFailed, core.StatusRunFailed, core.StatusTimeout, core.StatusWrongResult,
+}
+
+// statusOutrun is shown for a run that was stopped because it could not win. That is no error.
+const statusOutrun core.Status = "stopped_early"
+
+// ShownStatus is a trial's status as people are told it.
+func ShownStatus(trial *core.Trial) core.Status {
+	if trial.Failure != nil && trial.Failure.Outrun {
+		return statusOutrun
+	}
+	return trial.Status
+}
+
+// failed reports whether something went wrong in a trial.
+func failed(trial core.Trial) bool { return trial.Failure != nil && !trial.Failure.Outrun }
+
+// verdict is a trial's status, in words and colour.
+func (s Style) verdict(trial core.Trial) string {
+	status := ShownStatus(&trial)
+	return s.status(status, statusText(status))
 }
 
 func statusText(status core.Status) string { return strings.ReplaceAll(string(status), "_", " ") }
@@ -138,6 +158,8 @@ func (s Style) status(status core.Status, text string) string {
 	switch status {
 	case core.StatusOK:
 		return s.good(text)
+	case statusOutrun:
+		return text
 	case core.StatusOverLimit:
 		return s.warning(text)
 	}
@@ -154,7 +176,7 @@ func (t *tally) add(trial core.Trial) {
 	if t.byStatus == nil {
 		t.byStatus = map[core.Status]int{}
 	}
-	t.byStatus[trial.Status]++
+	t.byStatus[ShownStatus(&trial)]++
 	t.total++
 	if trial.Cached {
 		t.cached++

@@ -122,7 +122,7 @@ func (p *Progress) say(lines ...string) {
 // announce writes the lasting lines that an event deserves.
 func (p *Progress) announce(t *tracker, event core.Event) {
 	if finished, ok := event.(core.TrialFinished); ok {
-		if trial := finished.Trial; trial.Failure != nil && t.counts.byStatus[trial.Status] == 1 && !t.context.Only {
+		if trial := finished.Trial; failed(trial) && t.counts.byStatus[trial.Status] == 1 && !t.context.Only {
 			lines := []string{p.style.firstLine(trial)}
 			if t.context.Reproduce != nil && !t.job.VirtualClock {
 				lines = append(lines, p.style.dim("  to reproduce: "+cleanLine(t.context.Reproduce(trial.Config))))

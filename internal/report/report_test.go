@@ -104,6 +104,16 @@ func TestSummaries(t *testing.T) {
 				{Name: "N=16384", Value: 2900, Best: config(32, 4), BestValue: 2900},
 			}
 		},
+		"unsound": func(r *core.Result, _ *Context) {
+			r.Best.Verified, r.Notes = false, []string{"The best so far could not be verified on other data."}
+		},
+		"outrun": func(r *core.Result, _ *Context) {
+			for i := range r.Trials[1:4] {
+				stopped := &r.Trials[1+i]
+				stopped.Status, stopped.Value, stopped.Failure = core.StatusTimeout, nil, core.Fail(core.StatusTimeout, "stopped")
+				stopped.Failure.Outrun = true
+			}
+		},
 		"only": func(r *core.Result, c *Context) { r.Best, r.Trials, c.Only = nil, r.Trials[15:], true },
 	} {
 		result, context := example(t)

@@ -9,6 +9,7 @@ import (
 
 	"github.com/tunerd/tunerd/backends/replay"
 	"github.com/tunerd/tunerd/core"
+	"github.com/tunerd/tunerd/core/expr"
 	"github.com/tunerd/tunerd/core/space"
 )
 
@@ -109,6 +110,8 @@ func (s *summary) winner() {
 	basis := fmt.Sprintf("%s %s, %s", spread, s.objective.interval(best.Standing), Count(best.Samples, "sample"))
 	if s.replayed() {
 		basis = "as recorded"
+	} else if best.Samples == 0 {
+		basis = "one trial's figure"
 	}
 	s.add(label, s.bold(s.objective.named(best.Value))+s.dim("  ("+basis+")"))
 	if len(s.result.Workloads) > 0 {
@@ -185,7 +188,9 @@ func (s *summary) verification() string {
 	if s.replayed() {
 		return s.warning(s.bold("UNVERIFIED")) + ": this is a replay, so nothing ran"
 	}
-	if !s.result.Best.Verified && s.result.Reference == core.ReferenceGiven {
+	if !s.result.Best.Verified && s.checked() {
+		return s.warning(s.bold("UNVERIFIED")) + ": its output passed a check, but see the warning"
+	} else if !s.result.Best.Verified && s.result.Reference == core.ReferenceGiven {
 		return s.warning(s.bold("UNVERIFIED")) + `: an output has no expect file, and no access = "scratch"`
 	} else if !s.result.Best.Verified {
 		return s.warning(s.bold("UNVERIFIED")) + ": nothing checked its output"
@@ -200,6 +205,28 @@ func (s *summary) verification() string {
 		return "against the reference function"
 	}
 	return "against the expected values"
+}
+
+// checked reports whether the winner's own trial passed a comparison, sound or not.
+func (s *summary) checked() bool {
+	i := indexOf(s.result.Trials, s.result.Best.Config)
+	return i >= 0 && s.result.Trials[i].Verified
+}
+
+// indexOf finds a configuration's trial, or returns -1.
+func indexOf(trials []core.Trial, config space.Config) int {
+	key := config.Key()
+	for i := range trials {
+		// Keys are dear, so values in the same order are compared first.
+		other := trials[i].Config
+		if !slices.EqualFunc(other.Values, config.Values, expr.Value.Equal) && slices.Equal(other.Names, config.Names) {
+			continue
+		}
+		if other.Key() == key {
+			return i
+		}
+	}
+	return -1
 }
 
 func (s *summary) workloads() []string {

@@ -25,8 +25,7 @@ func Comparison(w io.Writer, style Style, results []core.Result) {
 			if best.Speedup != nil {
 				row[2] = times(*best.Speedup)
 			}
-			key := best.Config.Key()
-			if i := slices.IndexFunc(r.Trials, func(t core.Trial) bool { return t.Config.Key() == key }); i >= 0 {
+			if i := indexOf(r.Trials, best.Config); i >= 0 {
 				row[4] = fmt.Sprintf("trial %s, %s", comma(i+1), seconds(r.Trials[i].ElapsedS))
 			}
 		}
@@ -42,7 +41,7 @@ func (s Style) trialTable(of objective, trials []core.Trial) []string {
 		if trial.Value != nil {
 			value = of.value(*trial.Value)
 		}
-		rows[i] = []string{s.status(trial.Status, statusText(trial.Status)), value, configText(trial.Config)}
+		rows[i] = []string{s.verdict(trial), value, configText(trial.Config)}
 	}
 	return align(rows)
 }
