@@ -28,7 +28,7 @@ bench: build
 bench-search:
 	python3 -m venv .tools/opentuner
 	.tools/opentuner/bin/pip install -q --disable-pip-version-check --upgrade opentuner
-	go run ./bench/peers -python .tools/opentuner/bin/python $(SEARCH_FLAGS)
+	go run ./bench/search -python .tools/opentuner/bin/python $(SEARCH_FLAGS)
 
 # The CUDA executor on gorgonia.org/cu. Needs cgo and a toolkit in CUDA_HOME.
 cuda:

@@ -1,4 +1,4 @@
-// Command peers compares tunerd's strategies with OpenTuner and random search, on
+// Command search compares tunerd's strategies with OpenTuner and random search, on
 // problems that are too large to list. Each seed draws a new instance of each problem,
 // and every tuner gets the same number of distinct trials of it.
 package main

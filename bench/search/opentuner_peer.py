@@ -1,4 +1,4 @@
-"""Runs OpenTuner's default search for the peers command, which holds the functions.
+"""Runs OpenTuner's default search for the search command, which holds the functions.
 
 The arguments are a seed and a scratch folder. All lines are JSON: the parameters come in,
 then each proposal goes out and its loss comes back, until the input ends.
