@@ -17,6 +17,8 @@ type Result struct {
 	Default *Standing `json:"default,omitempty"`
 	// Finalists are best first. There are none after an interruption.
 	Finalists []Standing `json:"finalists,omitempty"`
+	// FinalsWorker names the machine of a cluster that measured them.
+	FinalsWorker string `json:"finals_worker,omitempty"`
 	// Workloads is set when the job has several.
 	Workloads []WorkloadResult `json:"workloads,omitempty"`
 
