@@ -100,10 +100,7 @@ func (c *SQLite) Open(ctx context.Context, info core.RunInfo) (run core.Run, err
 		return err
 	}
 	create := func(tx *sql.Tx) error {
-		_, err := tx.Exec(`INSERT INTO runs (key, scope, family, name, executor, device, started, setup)
-			SELECT ?1, ?2, ?3, ?4, ?5, ?6, ?7, nullif(?8, '') WHERE NOT EXISTS (SELECT 1 FROM runs WHERE key = ?1)`,
-			info.Key, info.Scope, info.Family, info.Name, info.Executor, info.Device, now().Format(dateLayout), string(info.Setup))
-		if err != nil {
+		if err := createRun(tx, info); err != nil {
 			return err
 		}
 		return read(tx)
@@ -117,12 +114,26 @@ func (c *SQLite) Open(ctx context.Context, info core.RunInfo) (run core.Run, err
 	return run, err
 }
 
+// createRun does nothing if a run has the key.
+func createRun(tx *sql.Tx, info core.RunInfo) error {
+	_, err := tx.Exec(`INSERT INTO runs (key, scope, family, name, executor, device, started, setup)
+		SELECT ?1, ?2, ?3, ?4, ?5, ?6, ?7, nullif(?8, '') WHERE NOT EXISTS (SELECT 1 FROM runs WHERE key = ?1)`,
+		info.Key, info.Scope, info.Family, info.Name, info.Executor, info.Device, now().Format(dateLayout), string(info.Setup))
+	return err
+}
+
 // Hit implements [core.Cache].
 func (c *SQLite) Hit(ctx context.Context, run int64) error {
 	return c.do(ctx, func() error {
 		return c.change("UPDATE runs SET hits = hits + 1, last_hit = ?2 WHERE id = ?1", run)
 	})
 }
+
+const saveTrial = `INSERT INTO trials (run, saved, fingerprint, revision, status, value, config, samples, details)
+	SELECT id, ?2, ?3, (SELECT coalesce(max(revision), 0) + 1 FROM trials WHERE fingerprint = ?3), ?4, ?5, ?6, ?7, ?8
+	FROM runs WHERE id = ?1
+	ON CONFLICT (fingerprint, run) DO UPDATE SET saved = ?2, revision = excluded.revision,
+		status = ?4, value = ?5, config = ?6, samples = ?7, details = ?8`
 
 // Save implements [core.Cache].
 func (c *SQLite) Save(ctx context.Context, run int64, trial core.Trial) error {
@@ -138,12 +149,7 @@ func (c *SQLite) Save(ctx context.Context, run int64, trial core.Trial) error {
 			return err
 		}
 		key := fingerprintOf(scope, trial.Config)
-		return c.change(`INSERT INTO trials (run, saved, fingerprint, revision, status, value, config, samples, details)
-			SELECT id, ?2, ?3, (SELECT coalesce(max(revision), 0) + 1 FROM trials WHERE fingerprint = ?3), ?4, ?5, ?6, ?7, ?8
-			FROM runs WHERE id = ?1
-			ON CONFLICT (fingerprint, run) DO UPDATE SET saved = ?2, revision = excluded.revision,
-				status = ?4, value = ?5, config = ?6, samples = ?7, details = ?8`,
-			run, key[:], r.status, r.value, r.config, r.samples, r.details)
+		return c.change(saveTrial, run, key[:], r.status, r.value, r.config, r.samples, r.details)
 	})
 }
 

@@ -12,6 +12,7 @@ import (
 	"github.com/BurntSushi/toml"
 
 	"github.com/tunerd/tunerd/core"
+	"github.com/tunerd/tunerd/internal/formats/t1"
 )
 
 // Limits on a pipeline file.
@@ -46,6 +47,8 @@ type document struct {
 	values map[string]any
 	// offsets holds the place in text of keys such as "kernel.args[2].size".
 	offsets map[string]int
+	// t1 is set if the file is in that format. text is then what it converts to.
+	t1 *t1.Pipeline
 }
 
 func readDocument(path string) (*document, error) {
@@ -53,6 +56,10 @@ func readDocument(path string) (*document, error) {
 	text, err := readCapped(path)
 	if err != nil {
 		return nil, doc.errorAt(0, withoutPath(err).Error())
+	}
+	// No TOML starts with a brace.
+	if bytes.HasPrefix(bytes.TrimLeft(text, "\ufeff \t\r\n"), []byte("{")) {
+		return parseT1(path, text, "")
 	}
 	return parseDocument(path, text)
 }
@@ -121,6 +128,9 @@ func (d *document) locate(err error) error {
 	input, ok := errors.AsType[*core.InputError](err)
 	if _, located := errors.AsType[*Error](err); located || !ok || strings.HasPrefix(input.Key, "--") {
 		return err
+	}
+	if d.t1 != nil {
+		return errorOf(d.path, t1.Remark{Place: d.t1.PlaceOf(input.Key), Text: input.Cause})
 	}
 	return &Error{File: d.path, Line: d.lineOf(input.Key), InputError: *input}
 }

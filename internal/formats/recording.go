@@ -107,20 +107,25 @@ func decompress(packed []byte) (content []byte, err error) {
 	if err != nil {
 		return nil, err
 	}
-	// The last four bytes hold the size, unless the file was cut. One that is out of
-	// the ordinary is measured before it is given memory.
+	// The last four bytes hold the size, unless the file was cut or has several members.
+	// Memory is given on their word if the size is ordinary, and otherwise once it is measured.
 	const usualRatio = 16
-	size := int64(binary.LittleEndian.Uint32(packed[len(packed)-4:]))
-	if size > min(usualRatio*int64(len(packed)), maxBytes) {
-		if size, err = io.Copy(io.Discard, io.LimitReader(r, maxBytes+1)); err != nil {
-			return nil, err
-		}
-		source.Reset(packed)
-		if err := r.Reset(source); err != nil {
-			return nil, err
+	var size int64
+	if claimed := int64(binary.LittleEndian.Uint32(packed[len(packed)-4:])); claimed <= min(usualRatio*int64(len(packed)), maxBytes) {
+		content, err = readAll(io.LimitReader(r, claimed+1), claimed)
+		if size = int64(len(content)); err != nil || size <= claimed {
+			return content, err
 		}
 	}
-	return readAll(r, size)
+	rest, err := io.Copy(io.Discard, io.LimitReader(r, maxBytes+1-size))
+	if err != nil {
+		return nil, err
+	}
+	source.Reset(packed)
+	if err := r.Reset(source); err != nil {
+		return nil, err
+	}
+	return readAll(r, size+rest)
 }
 
 // Parse reads a recording from a file's content.

@@ -1,13 +1,12 @@
 package formats
 
 import (
-	"cmp"
-	"encoding/json"
 	"fmt"
 	"maps"
 	"slices"
 	"strings"
 
+	"github.com/tunerd/tunerd/backends/kernel"
 	"github.com/tunerd/tunerd/core"
 	"github.com/tunerd/tunerd/core/expr"
 )
@@ -39,19 +38,18 @@ func newLedger(run core.Run) (*ledger, error) {
 
 // readSetup finds a kernel's name and size. Other targets have neither.
 func (l *ledger) readSetup() {
-	var setup struct{ Workloads []core.Workload }
-	var spec struct {
-		Name        string   `json:"name"`
-		ProblemSize []string `json:"problem_size"`
-	}
-	if json.Unmarshal(l.Setup, &setup) != nil || len(setup.Workloads) == 0 || json.Unmarshal(setup.Workloads[0].Target.Spec, &spec) != nil {
+	workloads := l.Workloads()
+	if len(workloads) == 0 {
 		return
 	}
-	if l.kernel = cmp.Or(spec.Name, l.kernel); len(setup.Workloads) > 1 {
+	spec := kernel.SpecOf(workloads[0].Target)
+	if spec == nil {
 		return
 	}
-	for _, source := range spec.ProblemSize {
-		l.problemSize = append(l.problemSize, sizeOf(source, setup.Workloads[0].Target.Constants))
+	if l.kernel = spec.Name; len(workloads) == 1 {
+		for _, source := range spec.ProblemSize {
+			l.problemSize = append(l.problemSize, sizeOf(source, workloads[0].Target.Constants))
+		}
 	}
 }
 
