@@ -78,7 +78,7 @@ func physicalFolder(path string) (string, error) {
 	return filepath.EvalSymlinks(folder)
 }
 
-// Load reads a pipeline and builds its spaces. It reads no other file but a
+// Load reads a pipeline, in TOML or T1, and builds its spaces. It reads no other file but a
 // recording. Faults in them are an [*Error], here and in the pipeline's methods.
 func Load(path string, options Options) (*Pipeline, error) {
 	doc, err := readDocument(path)
@@ -142,6 +142,9 @@ func (p *Pipeline) Check(ctx context.Context) error {
 }
 
 func (p *Pipeline) checkPlans() error {
+	if err := p.doc.refusal(); err != nil {
+		return err
+	}
 	for _, plan := range p.Plans {
 		if err := plan.check(p.dir); err != nil {
 			return p.blame(err, plan.label)

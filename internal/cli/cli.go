@@ -147,7 +147,7 @@ A pipeline file names the kernel, its arguments and the parameters to tune.
 		return err
 	}
 	root.AddCommand(
-		a.runCommand(), a.spaceCommand(), a.checkCommand(), a.devicesCommand(), a.cacheCommand(), a.benchCommand(), a.newCommand(),
+		a.runCommand(), a.spaceCommand(), a.checkCommand(), a.devicesCommand(), a.cacheCommand(), a.benchCommand(), a.newCommand(), a.importCommand(),
 		a.regressCommand(),
 	)
 	return root

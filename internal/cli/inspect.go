@@ -35,9 +35,9 @@ func (a *app) spaceCommand() *cobra.Command {
 It needs no device and no source. A space too large to list gets an estimate.`,
 		Example:           "  tunerd space tune.toml --json",
 		Args:              oneFile,
-		ValidArgsFunction: files("toml"),
+		ValidArgsFunction: files("toml", "json"),
 		RunE: func(_ *cobra.Command, args []string) error {
-			p, err := pipeline.Load(args[0], pipeline.Options{Log: a.log})
+			p, err := a.load(args[0], pipeline.Options{Log: a.log})
 			if err != nil {
 				return err
 			}
@@ -85,7 +85,7 @@ tried on awkward spaces, with made-up outcomes.`,
 		Example: `  tunerd check tune.toml
   tunerd check mine.wasm`,
 		Args:              oneFile,
-		ValidArgsFunction: files("toml", "wasm"),
+		ValidArgsFunction: files("toml", "json", "wasm"),
 		RunE: func(command *cobra.Command, args []string) error {
 			if filepath.Ext(args[0]) == ".wasm" {
 				return a.checkStrategy(command.Context(), args[0])
@@ -96,7 +96,7 @@ tried on awkward spaces, with made-up outcomes.`,
 }
 
 func (a *app) checkPipeline(ctx context.Context, path string) error {
-	p, err := pipeline.Load(path, pipeline.Options{Log: a.log})
+	p, err := a.load(path, pipeline.Options{Log: a.log})
 	if err != nil {
 		return err
 	}

@@ -2,9 +2,6 @@ package cli
 
 import (
 	"cmp"
-	"errors"
-	"io/fs"
-	"os"
 	"path/filepath"
 
 	"al.essio.dev/pkg/shellescape"
@@ -46,15 +43,8 @@ func (a *app) writeDraft(source, name, output string) error {
 	if err != nil {
 		return err
 	}
-	file, err := os.OpenFile(output, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o666)
-	if errors.Is(err, fs.ErrExist) {
-		return core.BadInput("", "%s is already there, and was left as it is; name another file with --output", output)
-	} else if err != nil {
+	if err := createFile(output, drafted.Text); err != nil {
 		return err
-	}
-	_, err = file.WriteString(drafted.Text)
-	if err = errors.Join(err, file.Close()); err != nil {
-		return errors.Join(err, os.Remove(output))
 	}
 	if a.json {
 		return a.printJSON(map[string]any{"file": output, "kernel": drafted.Kernel, "guesses": drafted.Guesses})
