@@ -87,6 +87,7 @@ type Objective struct {
 	Metrics map[string]string `json:"metrics,omitempty"`
 	// Combine defaults to CombineGeomean.
 	Combine Combine `json:"combine,omitempty"`
+	Work    Work    `json:"work,omitzero"`
 }
 
 // Measure holds the settings for sampling.

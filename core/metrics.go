@@ -20,7 +20,8 @@ const (
 	// MetricBandwidth is in GB/s.
 	MetricBandwidth = "bandwidth"
 	MetricGflops    = "gflops"
-	// MetricEstimatedBytes is the size of the arguments. It stands in for MetricBytes.
+	// MetricEstimatedBytes is the size of the arguments, which an artifact may give to stand
+	// in for MetricBytes. A trial has only its rate.
 	MetricEstimatedBytes     = "estimated_bytes"
 	MetricEstimatedBandwidth = "estimated_bandwidth"
 

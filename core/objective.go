@@ -19,6 +19,9 @@ type parsedObjective struct {
 	metrics map[string]*expr.Expr
 	// order lists the metrics, each after those that it uses.
 	order []string
+	work  parsedWork
+	// taken holds the names that are the job's own, which a built-in rate yields to.
+	taken map[string]bool
 }
 
 // Check returns an [*InputError] for the first fault. Measured names an executor's
@@ -36,18 +39,21 @@ func (o Objective) parse(params, constants, measured []string) (*parsedObjective
 	}
 	given := slices.Concat(params, constants, measured, []string{timeMetric})
 	derived := slices.Sorted(maps.Keys(o.Metrics))
-	var failure error
+	work, failure := o.Work.parse(slices.Concat(params, constants))
 	parse := func(key, source string) *expr.Expr {
 		e, err := expr.Parse(source)
 		if err == nil && measured != nil {
-			err = e.CheckNames(slices.Concat(given, derived))
+			err = e.CheckNames(slices.Concat(given, derived, work.names()))
 		}
 		if err != nil && failure == nil {
 			failure = BadInput(key, "%v", err)
 		}
 		return e
 	}
-	p := &parsedObjective{metrics: map[string]*expr.Expr{}}
+	p := &parsedObjective{metrics: map[string]*expr.Expr{}, work: work, taken: map[string]bool{}}
+	for _, name := range slices.Concat(given, derived) {
+		p.taken[name] = true
+	}
 	for _, name := range derived {
 		if !expr.ValidName(name) {
 			return nil, BadInput("metrics."+name, "%q cannot be a name in an expression", name)

@@ -16,6 +16,8 @@ type ProfileRequest struct {
 	Target    Target
 	Device    Device
 	Candidate Candidate
+	// Measured holds the medians of what the executor measured in the finals, such as "time".
+	Measured map[string]float64
 	// Budget is how long the answer may take before the user would notice the wait.
 	// A profiler leaves out what costs more, and says so. Zero asks for everything.
 	Budget time.Duration
@@ -29,7 +31,19 @@ type Profile struct {
 	Metrics map[string]float64 `json:"metrics,omitempty"`
 	// Facts holds findings that are words, not numbers.
 	Facts map[string]string `json:"facts,omitempty"`
-	// Missing gives the reason for each figure that could not be had. The key "profile"
-	// stands for all that a profiler would have added.
+	// Missing gives the reason for each figure that could not be had.
 	Missing map[string]string `json:"missing,omitempty"`
+}
+
+// WholeProfile is the key of [Profile.Missing] that stands for all a profiler would have added.
+const WholeProfile = "profile"
+
+// Lacks gives the reason why the named figures are missing.
+func (p *Profile) Lacks(reason string, names ...string) {
+	if p.Missing == nil {
+		p.Missing = map[string]string{}
+	}
+	for _, name := range names {
+		p.Missing[name] = reason
+	}
 }

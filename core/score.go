@@ -63,9 +63,14 @@ func (s *scorer) score(config space.Config, built map[string]float64, samples []
 		prefix := workloadPrefix(w, len(s.workloads))
 		in := metricScope{config: config, constants: workload.Target.Constants}
 		series := map[string][]float64{}
+		fixed := withoutPrefix(prefix, built)
+		amounts, _ := s.work.amounts(in, fixed[MetricEstimatedBytes])
+		delete(fixed, MetricEstimatedBytes)
 		var losses []float64
 		for i, sample := range samples {
-			in.metrics = withoutPrefix(prefix, built, sample)
+			in.metrics = maps.Clone(fixed)
+			maps.Copy(in.metrics, withoutPrefix(prefix, sample))
+			addRates(in.metrics, amounts, s.taken)
 			value, err := s.evaluate(in)
 			if err != nil {
 				return result, err
@@ -139,13 +144,11 @@ func (s *scorer) combined(values []float64) float64 {
 	return math.Exp(logs / weights)
 }
 
-func withoutPrefix(prefix string, sets ...map[string]float64) map[string]float64 {
+func withoutPrefix(prefix string, set map[string]float64) map[string]float64 {
 	metrics := map[string]float64{}
-	for _, set := range sets {
-		for name, value := range set {
-			if own, ok := strings.CutPrefix(name, prefix); ok {
-				metrics[own] = value
-			}
+	for name, value := range set {
+		if own, ok := strings.CutPrefix(name, prefix); ok {
+			metrics[own] = value
 		}
 	}
 	return metrics
