@@ -33,8 +33,12 @@ type TrialFinished struct {
 }
 
 // Waiting marks the start or end of a wait for another tunerd process to leave
-// the device. The job's clock stands still meanwhile.
-type Waiting struct{ Over bool }
+// the device, or for a worker. The job's clock stands still meanwhile.
+type Waiting struct {
+	Over bool
+	// For is set at the start of a wait for a worker, and says what kind.
+	For string
+}
 
 // FinalsStarted follows the last stage.
 type FinalsStarted struct{ Finalists int }

@@ -75,6 +75,8 @@ type Description struct {
 type Device struct {
 	// ID is the same in every process on a machine, and unique to the hardware.
 	ID string `json:"id"`
+	// Worker is the ID of the [Worker] that has it, in a [Fleet].
+	Worker string `json:"worker,omitempty"`
 	// Label names the model, as in "cuda/sm_90/NVIDIA H100 80GB HBM3". Devices
 	// with one label can share a job.
 	Label  string `json:"label"`
@@ -99,7 +101,7 @@ type BuildRequest struct {
 	// Reference asks for the target's reference function in place of the target.
 	Reference bool
 	Timeout   time.Duration
-	Waiting   Waiter
+	Waiting   Waiter `json:"-"`
 }
 
 // Build holds an artifact, or the reason for having none.
@@ -146,7 +148,7 @@ type MeasureRequest struct {
 	Rounds int
 	// Timeout bounds one run of one candidate.
 	Timeout time.Duration
-	Waiting Waiter
+	Waiting Waiter `json:"-"`
 }
 
 // Sample holds one run's metrics by name. "time" is in milliseconds.

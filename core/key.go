@@ -11,7 +11,7 @@ import (
 func (j *Job) runInfo(device Device) (RunInfo, error) {
 	info := RunInfo{Family: j.family(), Name: j.Name, Executor: j.Description.Name, Device: device.Label}
 	// Identical devices share results.
-	device.ID, device.Busy = "", false
+	device.ID, device.Worker, device.Busy = "", "", false
 	setup, setupErr := json.Marshal(map[string]any{
 		"executor": j.Description.Name, "identity": j.Description.Identity, "device": device,
 		"workloads": j.Workloads, "measure": j.Measure,

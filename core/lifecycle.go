@@ -38,7 +38,7 @@ func (s *scheduler) admitNew(point space.Point) *trial {
 // reusable reports whether trying a stored trial again could not give better. A
 // contended one is as good as can be had while the device is still shared.
 func (s *scheduler) reusable(record *Trial) bool {
-	return (record.Failure == nil || !record.Failure.Transient) && (!record.Contended || s.devices[0].Busy)
+	return (record.Failure == nil || !record.Failure.Transient) && (!record.Contended || s.model.Busy)
 }
 
 // recall finishes a trial from its record, or sends it to be built if another
@@ -80,9 +80,14 @@ func (s *scheduler) copyTwin(t *trial) bool {
 	if t.Failure == nil && (twin == nil || !twin.done) || !s.mayFinish(t) {
 		return false
 	}
+	// A worker's failures count once it has shown that it can run what others can.
+	if t.Failure != nil && t.worker != nil && !s.paced(t.worker) && s.best != nil && !s.best.unbuildable {
+		return false
+	}
 	if t.Failure == nil {
 		t.Failure, t.Samples, t.Verified, t.Reference = twin.Failure, slices.Clip(twin.Samples), twin.Verified, twin.Reference
 		t.DeviceID, t.Contended, t.Reused = twin.DeviceID, twin.Contended, true
+		t.Worker, t.Pace = twin.Worker, twin.Pace
 	}
 	s.finish(t)
 	return true
@@ -103,6 +108,9 @@ func (s *scheduler) judge(t *trial) {
 		return
 	}
 	t.Status, t.Value, t.Metrics, t.Unmet = StatusOK, new(s.scorer.sign*t.score.loss), t.score.metrics, t.score.unmet
+	if t.Pace != nil && t.Pace.Objective == s.result.Objective {
+		t.score.level(t.Pace.Times)
+	}
 }
 
 // finish stores a trial, and only then makes it known.
@@ -111,6 +119,13 @@ func (s *scheduler) finish(t *trial) {
 	t.done = true
 	s.pending--
 	s.finished = append(s.finished, t)
+	if w := t.worker; w != nil {
+		w.trials = slices.DeleteFunc(w.trials, func(other *trial) bool { return other == t })
+		s.costs.buildMS, s.costs.measureMS = s.costs.buildMS+t.BuildMS, s.costs.measureMS+t.MeasureMS
+	}
+	if t.Status != StatusOK {
+		s.forgetOpener(t)
+	}
 	if !t.resumed {
 		t.ElapsedS = s.loop.now().Seconds()
 		s.save(t)

@@ -93,6 +93,10 @@ func (l *virtualLoop) start(work task) {
 }
 
 func (l *virtualLoop) next(_ context.Context, until time.Duration) {
+	if len(l.queue) == 0 {
+		l.clock += pollEvery
+		return
+	}
 	first := l.queue[0]
 	if l.clock = max(l.clock, min(first.at, until)); first.at <= until {
 		l.queue = l.queue[1:]

@@ -1,6 +1,7 @@
 package core
 
 import (
+	"cmp"
 	"slices"
 	"time"
 
@@ -31,13 +32,13 @@ type race struct {
 	best *trial
 	// bar is its latest loss, which follows the device's drift.
 	bar float64
-	// barTime is when the bar was set, and sinceBar counts the trials measured since.
-	barTime  time.Duration
-	sinceBar int
+	// opener is a fleet's first trial to run, which stands in while there is no best.
+	opener *trial
 	// drift is the most times by which timing the best again has moved the bar.
 	drift float64
 	// rebuilding is the last best that came from the cache and was sent to be built.
 	rebuilding *trial
+	rebuilder  *worker
 }
 
 // challenge takes in a finished trial, and reports whether it is the new best.
@@ -50,23 +51,34 @@ func (s *scheduler) challenge(t *trial) bool {
 	return true
 }
 
-func (s *scheduler) setBar(loss float64) { s.bar, s.barTime, s.sinceBar = loss, s.loop.now(), 0 }
+func (s *scheduler) setBar(loss float64) {
+	s.bar = loss
+	for _, w := range s.workers {
+		w.barTime, w.sinceBar = s.loop.now(), 0
+	}
+}
 
-// openDevice has a device start up while the first builds run.
-func (s *scheduler) openDevice() {
-	if d := s.devices[0]; !d.opened && !d.Host && s.building > 0 {
+// openDevice opens that of the finals.
+func (s *scheduler) openDevice() { s.openDeviceOf(s.workers[0]) }
+
+// openDeviceOf has a device start up while a worker's first builds run.
+func (s *scheduler) openDeviceOf(w *worker) {
+	if d := w.devices[0]; !d.opened && !d.Host && w.building > 0 {
 		s.startMeasure(d, MeasureRequest{}, []batch{{}}, func(measured) {})
 	}
 }
 
-// startMeasuring gives each free device the next trial that can be verified.
-func (s *scheduler) startMeasuring() {
-	for _, d := range s.devices {
+// startMeasuring gives each free device of a worker its next trial that can be verified.
+func (s *scheduler) startMeasuring(w *worker) {
+	for _, d := range w.devices {
 		if d.measuring {
 			continue
 		}
+		if !s.paced(w) && !s.findPace(d) {
+			return
+		}
 		i := slices.IndexFunc(s.ready, func(t *trial) bool {
-			return t.Failure == nil && s.mayFinish(t) && s.twins[t.twinKey()] == nil && !t.group.trying && s.canVerify(t)
+			return t.worker == w && t.Failure == nil && s.mayFinish(t) && s.twins[t.twinKey()] == nil && !t.group.trying && s.canVerify(t)
 		})
 		if i < 0 {
 			return
@@ -74,14 +86,18 @@ func (s *scheduler) startMeasuring() {
 		switch t := s.ready[i]; {
 		case s.job.Description.Reference == ReferenceFunction && !t.group.settled:
 			s.tryReference(d, t.group)
-		case s.retimeDue() && s.best.artifacts != nil && s.canVerify(s.best):
+		case s.retimeDue(w) && s.best.artifacts != nil && s.canVerify(s.best):
 			s.retime(d)
 		default:
 			s.ready = slices.Delete(s.ready, i, i+1)
 			if key := t.twinKey(); key != "" {
 				s.twins[key] = t
 			}
-			s.sinceBar++
+			if !s.paced(w) {
+				w.pace, s.opener = 1, cmp.Or(s.opener, t)
+			}
+			w.sinceBar++
+			t.running = true
 			s.sample(d, t, max(1, s.job.Measure.Samples))
 		}
 	}
@@ -91,6 +107,9 @@ func (s *scheduler) startMeasuring() {
 func (s *scheduler) sample(d *device, t *trial, rounds int) {
 	own := t.subject()
 	request := MeasureRequest{Verify: t.Samples == nil, Rounds: rounds, Timeout: s.patience(t)}
+	if pace := d.worker.pace; pace > 1 {
+		request.Timeout = min(time.Duration(pace*float64(request.Timeout)).Round(time.Millisecond), s.job.Measure.Timeout)
+	}
 	s.startMeasure(d, request, []batch{{t.group.reference, []*subject{own}}}, func(m measured) {
 		got := m.results[own]
 		t.DeviceID, t.Contended, t.MeasureMS = d.ID, t.Contended || m.contended, t.MeasureMS+milliseconds(m.cost)
@@ -98,6 +117,7 @@ func (s *scheduler) sample(d *device, t *trial, rounds int) {
 		if got.Failure == nil {
 			t.Samples, t.Verified = append(t.Samples, got.Samples...), t.Verified || got.Verified
 		}
+		s.notePace(t)
 		if s.judge(t); t.Status == StatusOK && s.samplesWanted(t) > 0 {
 			s.sample(d, t, s.samplesWanted(t))
 			return
@@ -106,7 +126,7 @@ func (s *scheduler) sample(d *device, t *trial, rounds int) {
 		if s.needsReference() && (t.Status == StatusOK || t.group.settled && (t.Status == StatusWrongResult || t.group.anchor == t)) {
 			t.Reference = t.group.anchor.Config.Key()
 		}
-		s.finish(t)
+		s.duel(d, t, func() { s.finish(t) })
 	})
 }
 
@@ -138,17 +158,26 @@ func (t *trial) runCost() time.Duration {
 	return duration(total)
 }
 
-func (s *scheduler) retimeDue() bool {
-	since := s.loop.now() - s.barTime
-	return s.best != nil && s.sinceBar >= retimeTrials && since >= retimeInterval &&
+func (s *scheduler) retimeDue(w *worker) bool {
+	since := s.loop.now() - w.barTime
+	return s.best != nil && w.sinceBar >= retimeTrials && since >= retimeInterval &&
 		float64(leastSamples*s.best.runCost()) <= retimeShare*float64(since)
 }
 
+// retime follows a device's drift. On one machine that moves the bar, and in a fleet the
+// worker's pace. A failure here is left for the finals to find.
 func (s *scheduler) retime(d *device) {
-	best, own := s.best, s.best.subject()
-	s.setBar(s.bar)
+	best, own, w := s.best, s.best.subject(), d.worker
+	w.barTime, w.sinceBar = s.loop.now(), 0
+	if s.fleet != nil {
+		s.timeYardstick(d, best, false, func(pace float64, failure *Failure) {
+			if failure == nil && w.pace != 0 {
+				s.drift, w.pace = max(s.drift, pace/w.pace, w.pace/pace), pace
+			}
+		})
+		return
+	}
 	s.startMeasure(d, MeasureRequest{Rounds: leastSamples}, []batch{{best.group.reference, []*subject{own}}}, func(m measured) {
-		// A failure here is left for the finals to find.
 		if got := m.results[own]; got.Failure == nil && s.best == best {
 			if fresh, err := s.scorer.score(best.Config, best.Built, got.Samples); err == nil {
 				if change := stats.TimesWorse(fresh.loss, best.score.loss); finite(change) {
@@ -161,9 +190,13 @@ func (s *scheduler) retime(d *device) {
 }
 
 // rebuildBest builds a best that came from the cache, so that it can be timed again.
-func (s *scheduler) rebuildBest() {
-	if best := s.best; s.retimeDue() && best.artifacts == nil && s.rebuilding != best && s.building < s.job.Builds {
-		s.rebuilding = best
-		s.startBuild(best.Config, false, func(b built) { best.artifacts = b.artifacts })
+func (s *scheduler) rebuildBest(w *worker) {
+	best := s.best
+	if best == nil || best.artifacts != nil || s.rebuilding == best || w.building >= w.Builds {
+		return
+	}
+	if s.retimeDue(w) || !s.paced(w) && len(w.trials) > 0 {
+		s.rebuilding, s.rebuilder = best, w
+		s.startBuildOn(w, best.Config, false, func(b built) { best.artifacts, best.unbuildable = b.artifacts, b.failure != nil })
 	}
 }

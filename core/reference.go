@@ -24,6 +24,9 @@ type group struct {
 	wanted bool
 	// trying is set while a reference function runs for the first time.
 	trying bool
+	// worker is building the reference or trying it, and losses counts those lost at that.
+	worker *worker
+	losses int
 
 	agree, disagree int
 }
@@ -47,7 +50,7 @@ func (s *scheduler) groupOf(config space.Config) *group {
 
 // abandon forgets work on the reference that was cancelled or has failed.
 func (g *group) abandon() {
-	g.wanted, g.trying = false, false
+	g.wanted, g.trying, g.worker = false, false, nil
 	if !g.settled {
 		g.anchor, g.reference = nil, nil
 	}
@@ -74,24 +77,48 @@ func (s *scheduler) canVerify(t *trial) bool {
 
 func (t *trial) subject() *subject { return &subject{t.Config, t.artifacts} }
 
-// buildReferences builds the reference functions, and cached anchors, that are wanted.
-func (s *scheduler) buildReferences() {
-	for ; len(s.wantedGroups) > 0 && s.building < s.job.Builds; s.wantedGroups = s.wantedGroups[1:] {
-		g := s.wantedGroups[0]
-		s.startBuild(g.anchor.Config, s.job.Description.Reference == ReferenceFunction, func(b built) {
+// buildReferences builds them on the one worker that the finals have.
+func (s *scheduler) buildReferences() { s.buildReferencesOn(s.workers[0]) }
+
+// buildReferencesOn builds the reference functions, and cached anchors, that are wanted.
+func (s *scheduler) buildReferencesOn(w *worker) {
+	for ; len(s.wantedGroups) > 0 && w.building < w.Builds; s.wantedGroups = s.wantedGroups[1:] {
+		g, anchor := s.wantedGroups[0], s.wantedGroups[0].anchor
+		if anchor == nil {
+			continue
+		}
+		g.worker = w
+		s.startBuildOn(w, anchor.Config, s.job.Description.Reference == ReferenceFunction, func(b built) {
+			// The anchor may have been given up meanwhile, for killing its workers.
+			if g.anchor != anchor {
+				return
+			}
 			if b.failure != nil {
 				s.fail(referenceError("build", g, b.failure))
 			}
-			g.reference = &subject{g.anchor.Config, b.artifacts}
+			g.reference, g.worker = &subject{anchor.Config, b.artifacts}, nil
 		})
+	}
+}
+
+// reclaimReferences leaves to other workers the references that a lost one was busy with.
+func (s *scheduler) reclaimReferences(lost *worker) {
+	for _, g := range s.groups {
+		if g.worker != lost {
+			continue
+		}
+		g.wanted, g.trying, g.worker = false, false, nil
+		if g.losses++; g.losses == mostLosses {
+			s.fail(referenceError("run", g, Fail(StatusRunFailed, "%d workers in turn were lost", mostLosses)))
+		}
 	}
 }
 
 // tryReference runs a reference function alone, so that no trial is blamed for it.
 func (s *scheduler) tryReference(d *device, g *group) {
-	g.trying = true
+	g.trying, g.worker = true, d.worker
 	s.startMeasure(d, MeasureRequest{}, []batch{{reference: g.reference}}, func(m measured) {
-		if g.trying, g.settled = false, m.failure == nil; !g.settled {
+		if g.trying, g.worker, g.settled = false, nil, m.failure == nil; !g.settled {
 			s.fail(referenceError("run", g, m.failure))
 		}
 	})

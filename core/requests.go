@@ -20,20 +20,27 @@ type built struct {
 	cost      time.Duration
 }
 
-// startBuild builds a configuration, or the reference function under it.
+// startBuild builds on the one worker that the finals have.
 func (s *scheduler) startBuild(config space.Config, reference bool, then func(built)) {
+	s.startBuildOn(s.workers[0], config, reference, then)
+}
+
+// startBuildOn builds a configuration, or the reference function under it.
+func (s *scheduler) startBuildOn(w *worker, config space.Config, reference bool, then func(built)) {
 	ctx := s.ctx
 	request := BuildRequest{
-		Device: s.devices[0].Device, Config: config, Reference: reference,
+		Device: w.devices[0].Device, Config: config, Reference: reference,
 		Timeout: s.job.Measure.BuildTimeout, Waiting: s.waits.begin,
 	}
 	s.building++
+	w.building++
 	s.loop.start(func() (time.Duration, func()) {
 		b, err := s.job.build(ctx, request)
 		return b.cost, func() {
 			s.building--
+			w.building--
 			s.result.Spent.BuildS += b.cost.Seconds()
-			if s.fail(err); err == nil {
+			if s.heard(w, err) {
 				then(b)
 			}
 		}
@@ -125,7 +132,7 @@ func (s *scheduler) startMeasure(d *device, request MeasureRequest, batches []ba
 		return m.cost, func() {
 			d.measuring = false
 			s.result.Spent.MeasureS += m.cost.Seconds()
-			if s.fail(err); err == nil {
+			if s.heard(d.worker, err) {
 				then(m)
 			}
 		}

@@ -7,7 +7,7 @@ import (
 	"iter"
 	"maps"
 	"math"
-	"slices"
+	"runtime"
 	"time"
 
 	"github.com/tunerd/tunerd/core/space"
@@ -43,11 +43,13 @@ type scheduler struct {
 	// twins holds the trial that is measured for each artifact.
 	twins map[string]*trial
 
+	// model stands for all of the job's devices.
+	model Device
+	crew
 	building int
-	devices  []*device
-	turns
-	search *stageSearch
-	hints  []Hint
+	costs    costs
+	search   *stageSearch
+	hints    []Hint
 	defaults
 	groups map[string]*group
 	// wantedGroups wait for their reference to be built.
@@ -60,6 +62,7 @@ type scheduler struct {
 
 type device struct {
 	Device
+	worker            *worker
 	measuring, opened bool
 }
 
@@ -75,11 +78,20 @@ type trial struct {
 	group     *group
 	score     score
 	done      bool
+	// worker builds and measures it, and running is set while it does either.
+	worker  *worker
+	running bool
+	// losses counts the workers that were lost while they ran it.
+	losses int
+	// unbuildable is set for one from the cache that has failed to build again.
+	unbuildable bool
 }
 
 func (t *trial) eligible() bool { return t.Status == StatusOK && t.Unmet == "" }
 
 func newScheduler(job Job, result Result) (*scheduler, error) {
+	mostBuilds := job.Builds
+	job.Builds = cmp.Or(job.Builds, runtime.NumCPU())
 	if len(job.Workloads) == 0 || len(job.Stages) == 0 || len(job.Description.Devices) == 0 || job.Builds < 1 {
 		return nil, errors.New("a job needs a workload, a stage, a device and at least one build at a time")
 	}
@@ -91,10 +103,11 @@ func newScheduler(job Job, result Result) (*scheduler, error) {
 		job: job, scorer: scorer, result: result, used: make([]int, len(job.Stages)),
 		trials: map[string]*trial{}, twins: map[string]*trial{}, groups: map[string]*group{},
 	}
-	for _, d := range usable(job.Description.Devices) {
-		s.devices = append(s.devices, &device{Device: d})
+	s.model, s.met, s.mostBuilds = usable(job.Description.Devices)[0], map[string]*worker{}, mostBuilds
+	s.result.Device = s.model.Label
+	if s.fleet, _ = job.Executor.(Fleet); s.fleet == nil {
+		s.enlist(Worker{Builds: job.Builds, Devices: job.Description.Devices})
 	}
-	s.result.Device = s.devices[0].Label
 	if s.loop = new(virtualLoop); !job.VirtualClock {
 		s.loop = &liveLoop{origin: time.Now(), waits: &s.waits, events: make(chan func())}
 	}
@@ -118,7 +131,9 @@ func (s *scheduler) drive(ctx context.Context, deadline time.Duration, step func
 	s.ctx, cancel = context.WithCancel(ctx)
 	s.deadline = deadline
 	for s.err == nil && ctx.Err() == nil && s.loop.now() < deadline {
-		if step(); s.err != nil || s.loop.running() == 0 {
+		s.muster()
+		step()
+		if starved := s.starve(s.pending > 0 || s.seeking); s.err != nil || s.loop.running() == 0 && !starved {
 			break
 		}
 		s.loop.next(ctx, deadline)
@@ -126,6 +141,7 @@ func (s *scheduler) drive(ctx context.Context, deadline time.Duration, step func
 	}
 	cancel()
 	s.loop.abandon()
+	s.starve(false)
 	s.showWaiting()
 	s.dropUnfinished()
 	return cmp.Or(ctx.Err(), s.err)
@@ -134,7 +150,11 @@ func (s *scheduler) drive(ctx context.Context, deadline time.Duration, step func
 func (s *scheduler) showWaiting() {
 	if _, current := s.waits.read(); s.shownWaiting != (current >= pollEvery) {
 		s.shownWaiting = !s.shownWaiting
-		s.emit(Waiting{Over: !s.shownWaiting})
+		event := Waiting{Over: !s.shownWaiting}
+		if s.shownWaiting && s.fleet != nil {
+			event.For = s.fleet.Wanted()
+		}
+		s.emit(event)
 	}
 }
 
@@ -144,6 +164,7 @@ func (s *scheduler) dropUnfinished() {
 			if !t.done {
 				s.used[t.Stage]--
 				delete(s.trials, key)
+				s.forgetOpener(t)
 			}
 		}
 		maps.DeleteFunc(s.twins, func(_ string, t *trial) bool { return !t.done })
@@ -154,87 +175,12 @@ func (s *scheduler) dropUnfinished() {
 	for _, d := range s.devices {
 		d.measuring = false
 	}
+	for _, w := range s.workers {
+		w.building, w.trials, w.timing, w.turns = 0, nil, false, turns{turnStart: s.loop.now()}
+	}
 	if !s.baselineKnown {
 		s.baseline = nil
 	}
 	s.recalled, s.toBuild, s.ready, s.wantedGroups = nil, nil, nil, nil
-	s.pending, s.building, s.rebuilding, s.turns = 0, 0, nil, turns{turnStart: s.loop.now()}
-}
-
-// turns is the state of a host CPU's alternation between building and measuring.
-type turns struct {
-	measuringTurn bool
-	turnStart     time.Duration
-}
-
-// dispatch starts all the work that can start.
-func (s *scheduler) dispatch() {
-	s.settle()
-	if !s.devices[0].Host {
-		s.startMeasuring()
-		s.supply(true)
-		s.openDevice()
-		return
-	}
-	// The host's cores do one thing at a time, so that nothing disturbs a timing.
-	if s.measuringTurn {
-		if s.startMeasuring(); s.loop.running() > 0 {
-			return
-		}
-		s.turns = turns{turnStart: s.loop.now()}
-	}
-	// A turn ends early to show the default, or to leave time for what was built.
-	enough := len(s.ready) > 0 && (!s.baselineKnown && slices.Contains(s.ready, s.baseline) ||
-		s.loop.now()-s.turnStart > (s.deadline-s.turnStart)/3)
-	if s.supply(!enough); s.loop.running() == 0 {
-		s.measuringTurn = true
-		if s.startMeasuring(); s.loop.running() == 0 {
-			s.turns = turns{turnStart: s.loop.now()}
-			s.supply(true)
-		}
-	}
-}
-
-// settle finishes every trial that needs no device: those that the cache knows, and
-// the twins of measured ones. Each may clear the way for others.
-func (s *scheduler) settle() {
-	for progress := true; progress && s.err == nil; {
-		s.chooseDefault()
-		before := len(s.finished)
-		s.recalled = slices.DeleteFunc(s.recalled, s.recall)
-		s.ready = slices.DeleteFunc(s.ready, s.copyTwin)
-		progress = len(s.finished) > before
-	}
-}
-
-// window is how many trials may be pending. More keep the cores busy; fewer let a
-// strategy learn from each before it proposes the next.
-func (s *scheduler) window() int {
-	switch builds := s.job.Builds; {
-	case builds == 1:
-		return len(s.devices)
-	case s.devices[0].Host:
-		// A long turn wastes less on its last build.
-		return builds * min(4, 2+len(s.finished)/32)
-	default:
-		return builds + len(s.devices) + builds/4
-	}
-}
-
-// supply starts builds, and asks for more trials where cores would be idle.
-func (s *scheduler) supply(more bool) {
-	s.buildReferences()
-	if !more {
-		return
-	}
-	s.rebuildBest()
-	for len(s.toBuild) > 0 && s.building < s.job.Builds {
-		t := s.toBuild[0]
-		s.toBuild = s.toBuild[1:]
-		s.startBuild(t.Config, false, func(b built) {
-			t.BuildMS, t.artifacts, t.Built, t.Artifact = milliseconds(b.cost), b.artifacts, b.metrics, b.identity
-			t.Failure, s.ready = b.failure, append(s.ready, t)
-		})
-	}
-	s.ask(min(s.window()-s.pending, s.job.Builds-s.building-len(s.toBuild)))
+	s.pending, s.building, s.rebuilding = 0, 0, nil
 }

@@ -77,6 +77,10 @@ type Trial struct {
 	Artifact string `json:"artifact,omitempty"`
 	// Reused is set when the samples are those of a twin.
 	Reused bool `json:"reused,omitempty"`
+	// Worker names the machine of a cluster that tried it. Value and Metrics are as they
+	// were there, and Pace, where it is set, makes them compare with those of others.
+	Worker string `json:"worker,omitempty"`
+	Pace   *Pace  `json:"pace,omitempty"`
 	// DeviceID says where it was measured.
 	DeviceID  string  `json:"device_id,omitempty"`
 	Contended bool    `json:"contended,omitempty"`

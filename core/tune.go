@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"runtime"
 	"slices"
 	"time"
 
@@ -19,7 +18,6 @@ func Tune(ctx context.Context, job Job) (Result, error) {
 		Name: job.Name, Objective: job.Objective.expression(), Maximize: job.Objective.Maximize,
 		Reference: job.Description.Reference, Grouped: len(job.Description.GroupBy) > 0, Trials: []Trial{},
 	}
-	job.Builds = cmp.Or(job.Builds, runtime.NumCPU())
 	job.Measure.Timeout = cmp.Or(job.Measure.Timeout, DefaultTimeout)
 	job.Measure.BuildTimeout = cmp.Or(job.Measure.BuildTimeout, DefaultBuildTimeout)
 	s, err := newScheduler(job, result)
@@ -61,7 +59,7 @@ func (s *scheduler) open(ctx context.Context) error {
 	if s.job.Cache == nil {
 		return nil
 	}
-	info, err := s.job.runInfo(s.devices[0].Device)
+	info, err := s.job.runInfo(s.model)
 	if err == nil {
 		s.run, err = s.job.Cache.Open(ctx, info)
 	}
@@ -74,7 +72,7 @@ func (s *scheduler) open(ctx context.Context) error {
 // stands reports whether a stored result is still the job's answer. One with no winner
 // never is, since the user will have been mending things.
 func (s *scheduler) stands(stored *Result) bool {
-	return stored != nil && stored.Best != nil && !stored.Unsettled && (!stored.Contended || s.devices[0].Busy)
+	return stored != nil && stored.Best != nil && !stored.Unsettled && (!stored.Contended || s.model.Busy)
 }
 
 func (s *scheduler) answerFromCache(ctx context.Context) (Result, error) {
@@ -90,7 +88,11 @@ func (s *scheduler) searchAndDecide(ctx context.Context) error {
 	if err := s.gatherHints(ctx); err != nil {
 		return err
 	}
-	started := JobStarted{Name: s.job.Name, Builds: s.job.Builds, Resumed: len(s.run.Trials), Hints: s.result.Hints}
+	s.muster()
+	started := JobStarted{Name: s.job.Name, Resumed: len(s.run.Trials), Hints: s.result.Hints}
+	for _, w := range s.workers {
+		started.Builds += w.Builds
+	}
 	for _, d := range s.devices {
 		started.Devices = append(started.Devices, d.Device)
 	}
@@ -104,7 +106,7 @@ func (s *scheduler) searchAndDecide(ctx context.Context) error {
 		err = s.checkAgreement(true)
 	}
 	if err == nil {
-		err = s.finals(ctx)
+		err = s.finalsOnOneWorker(ctx)
 		s.finalsBroke = err != nil && ctx.Err() == nil
 	}
 	return err
@@ -156,6 +158,9 @@ func (s *scheduler) conclude() {
 			base = new(s.standing(s.baseline, s.baseline.score))
 		}
 		s.crown(s.best, s.standing(s.best, s.best.score), base)
+		if len(s.met) > 1 {
+			r.Notes = append(r.Notes, "The figures are estimates: they come from several workers, and are scaled to one.")
+		}
 	}
 	waited, _ := s.waits.read()
 	r.Spent.TotalS, r.Spent.WaitS = s.loop.now().Seconds(), waited.Seconds()
