@@ -36,7 +36,7 @@ func (plan *Plan) sameSource(tuned core.Target) bool {
 	}
 	spec, isKernel := plan.target.spec.(*kernel.Spec)
 	stored := kernel.SpecOf(tuned)
-	return !isKernel || stored != nil && kernel.LanguageOf(stored.Sources...) == kernel.LanguageOf(spec.Sources...)
+	return !isKernel || stored != nil && stored.SourceLanguage() == spec.SourceLanguage()
 }
 
 // Outdated says what has changed since a run that the plan owns, as in "matmul.c has

@@ -62,19 +62,24 @@ func (s *selection) runs(ctx context.Context, words []string) ([]core.Run, error
 		if run.outdated != "" {
 			s.warnf("run %d, %s, is out of date: %s", run.ID, run.Name, run.outdated)
 		}
-		err := withCache(ctx, run.path, nil, func(ctx context.Context, store *cache.SQLite, _ []int64) (err error) {
-			runs[i], err = store.Run(ctx, run.ID)
-			return err
-		})
-		if err != nil {
+		if runs[i], err = run.load(ctx); err != nil {
 			return nil, err
 		}
 	}
 	return runs, nil
 }
 
-func (s *selection) warnf(format string, args ...any) {
-	fmt.Fprintln(s.progress, "warning:", report.Clean(fmt.Sprintf(format, args...)))
+// load reads the run with its trials.
+func (s stored) load(ctx context.Context) (run core.Run, err error) {
+	err = withCache(ctx, s.path, nil, func(ctx context.Context, store *cache.SQLite, _ []int64) (err error) {
+		run, err = store.Run(ctx, s.ID)
+		return err
+	})
+	return run, err
+}
+
+func (a *app) warnf(format string, args ...any) {
+	fmt.Fprintln(a.progress, "warning:", report.Clean(fmt.Sprintf(format, args...)))
 }
 
 func (s *selection) pick(ctx context.Context, words []string) (selected []stored, err error) {
