@@ -21,10 +21,11 @@ import (
 func (a *app) runCommand() *cobra.Command {
 	var options pipeline.Options
 	var seed uint64
+	var view dashboardOptions
 	command := &cobra.Command{
 		Use:   "run FILE",
 		Short: "Tune the jobs of a pipeline",
-		Long: `Tune the jobs of a pipeline. Flags override the file.
+		Long: `Tune the jobs of a pipeline, or a T1 file. Flags override the file.
 
 Results go to standard output, and progress to standard error. Ctrl-C prints the
 best so far. Every finished trial is saved, and the same command resumes.`,
@@ -33,7 +34,7 @@ best so far. Every finished trial is saved, and the same command resumes.`,
   tunerd run tune.toml --only tile=4,unroll=2
   tunerd run tune.toml --json | jq '.jobs[0].best'`,
 		Args:              oneFile,
-		ValidArgsFunction: files("toml"),
+		ValidArgsFunction: files("toml", "json"),
 		RunE: func(command *cobra.Command, args []string) error {
 			flags := command.Flags()
 			for name, positive := range map[string]bool{
@@ -47,7 +48,8 @@ best so far. Every finished trial is saved, and the same command resumes.`,
 				options.Seed = &seed
 			}
 			options.Log = a.log
-			return a.run(command.Context(), args[0], options)
+			view.wanted = view.wanted || flags.Changed("dashboard-port")
+			return a.run(command.Context(), args[0], options, view)
 		},
 	}
 	flags := command.Flags()
@@ -62,6 +64,8 @@ best so far. Every finished trial is saved, and the same command resumes.`,
 	flags.BoolVar(&options.NoCache, "no-cache", false, "neither read nor write a cache")
 	flags.BoolVar(&options.NoHints, "no-hints", false, "start cold, whatever the cache holds of related jobs")
 	flags.StringVar(&options.Only, "only", "", "try just the default and `a=1,b=2`, and print whole failure logs")
+	flags.BoolVar(&view.wanted, "dashboard", false, "serve a live report on this machine, and print its address")
+	flags.Uint16Var(&view.port, "dashboard-port", 0, "serve it on port `N` (default: a free one)")
 	complete(command, "strategy", wasm.Builtins(), cobra.ShellCompDirectiveDefault)
 	complete(command, "executor", pipeline.Executors(), cobra.ShellCompDirectiveDefault)
 	return command
@@ -72,8 +76,8 @@ func hideRunFlags(root *cobra.Command) {
 	root.Flags().VisitAll(func(flag *pflag.Flag) { flag.Hidden = true })
 }
 
-func (a *app) run(ctx context.Context, path string, options pipeline.Options) error {
-	p, err := pipeline.Load(path, options)
+func (a *app) run(ctx context.Context, path string, options pipeline.Options, view dashboardOptions) error {
+	p, err := a.load(path, options)
 	if err != nil {
 		return err
 	}
@@ -91,7 +95,7 @@ func (a *app) run(ctx context.Context, path string, options pipeline.Options) er
 		}
 		return known
 	}
-	outcomes, err := p.Run(ctx, pipeline.Hooks{
+	hooks := pipeline.Hooks{
 		Setup: func(argv []string) { fmt.Fprintln(a.progress, "setup:", shellescape.QuoteCommand(argv)) },
 		Before: func(plan *pipeline.Plan, job *core.Job) {
 			position := ""
@@ -104,7 +108,15 @@ func (a *app) run(ctx context.Context, path string, options pipeline.Options) er
 			a.progress.End()
 			a.conclude(outcome, contextOf(outcome.Plan), len(p.Plans) > 1)
 		},
-	})
+	}
+	if view.wanted {
+		dashboard, err := a.serveDashboard(view.port, &hooks, contextOf)
+		if err != nil {
+			return err
+		}
+		defer dashboard.Close()
+	}
+	outcomes, err := p.Run(ctx, hooks)
 	if len(outcomes) == 0 {
 		return err
 	}

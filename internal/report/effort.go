@@ -21,11 +21,15 @@ func hintLines(sources []core.HintSource) []string {
 	return lines
 }
 
-func (s *summary) trials() []string {
-	var counts tally
+func (s *summary) tally() (counts tally) {
 	for _, trial := range s.result.Trials {
 		counts.add(trial)
 	}
+	return counts
+}
+
+func (s *summary) trials() []string {
+	counts := s.tally()
 	if counts.total == 0 {
 		return []string{"none finished"}
 	}

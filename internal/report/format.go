@@ -35,7 +35,7 @@ func (o objective) isTime() bool { return o == "" || o == "time" }
 // scale returns the factor and unit that suit a value.
 func (o objective) scale(value float64) (float64, string) {
 	switch {
-	case !o.isTime():
+	case !o.isTime() && o != buildTime && !strings.HasSuffix(string(o), ": time"):
 		return 1, ""
 	case value < 1:
 		return 1000, " µs"
@@ -58,9 +58,9 @@ func (o objective) named(value float64) string {
 	return cleanLine(string(o)) + " = " + o.value(value)
 }
 
-func (o objective) interval(standing core.Standing) string {
-	factor, unit := o.scale(standing.Value)
-	return figure(standing.Interval[0]*factor) + " to " + figure(standing.Interval[1]*factor) + unit
+func (o objective) interval(value float64, ends [2]float64) string {
+	factor, unit := o.scale(value)
+	return figure(ends[0]*factor) + " to " + figure(ends[1]*factor) + unit
 }
 
 func seconds(s float64) string {
@@ -76,6 +76,8 @@ func seconds(s float64) string {
 func clock(d time.Duration) string { return max(0, d).Round(time.Second).String() }
 
 func times(ratio float64) string { return fmt.Sprintf("%.2f×", ratio) }
+
+func percent(share float64) string { return fmt.Sprintf("%.1f%%", 100*share) }
 
 func comma(n int) string { return humanize.Comma(int64(n)) }
 

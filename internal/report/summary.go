@@ -34,6 +34,9 @@ type Context struct {
 	Unclosed bool
 	// NoMacros is set when parameters are not macros, so the winner is not given as flags.
 	NoMacros bool
+
+	// state is set for a report, which may be of a run that has no result.
+	state State
 }
 
 type summary struct {
@@ -43,9 +46,13 @@ type summary struct {
 	objective objective
 }
 
+func newSummary(style Style, result core.Result, context Context) *summary {
+	return &summary{sheet{Style: style}, context, result, objective(result.Objective)}
+}
+
 // Summary writes how a job ended.
 func Summary(w io.Writer, style Style, result core.Result, context Context) {
-	s := summary{sheet{Style: style}, context, result, objective(result.Objective)}
+	s := newSummary(style, result, context)
 	s.lines = []string{style.title(result.Name, result.Device), ""}
 	s.winner()
 	s.add("Workloads", s.workloads()...)
@@ -88,6 +95,9 @@ func (s *summary) winner() {
 	best := s.result.Best
 	if best == nil {
 		s.add("Winner", s.bad("none"))
+		if s.state != "" {
+			s.add("", s.whyNone())
+		}
 		return
 	}
 	label := "Winner"
@@ -100,20 +110,10 @@ func (s *summary) winner() {
 	}
 	s.add(label, s.good(s.bold(text)))
 
-	label, spread := "Objective", "95% interval"
-	if s.objective.isTime() {
+	if label = "Objective"; s.objective.isTime() {
 		label = "Time"
 	}
-	if best.Samples < 6 {
-		spread = "range"
-	}
-	basis := fmt.Sprintf("%s %s, %s", spread, s.objective.interval(best.Standing), Count(best.Samples, "sample"))
-	if s.replayed() {
-		basis = "as recorded"
-	} else if best.Samples == 0 {
-		basis = "one trial's figure"
-	}
-	s.add(label, s.bold(s.objective.named(best.Value))+s.dim("  ("+basis+")"))
+	s.add(label, s.bold(s.objective.named(best.Value))+s.dim("  ("+s.basis()+")"))
 	if len(s.result.Workloads) > 0 {
 		s.add("", s.dim(combinations[s.Combine]))
 	}
@@ -124,6 +124,36 @@ func (s *summary) winner() {
 	if s.Space != nil && !s.Only {
 		s.add("At edge", edges(s.Space, best.Config)...)
 	}
+}
+
+const onlyHints = "another tuner measured these trials, so they only serve as hints"
+
+func (s *summary) whyNone() string {
+	switch {
+	case s.state == Imported:
+		return onlyHints
+	case len(s.result.Trials) == 0:
+		return "no trial has finished"
+	case s.tally().unmet > 0:
+		return "no trial that worked meets the requirements"
+	case s.tally().byStatus[core.StatusOK] > 0:
+		return "the run stopped without one"
+	}
+	return "no trial has worked"
+}
+
+// basis says what the winner's figure rests on.
+func (s *summary) basis() string {
+	best, spread := s.result.Best, "95% interval"
+	switch {
+	case s.replayed():
+		return "as recorded"
+	case best.Samples == 0:
+		return "as the search measured it"
+	case best.Samples < 6:
+		spread = "range"
+	}
+	return fmt.Sprintf("%s %s, %s", spread, s.objective.interval(best.Value, best.Interval), Count(best.Samples, "sample"))
 }
 
 func (s *summary) speedup() []string {
@@ -233,14 +263,16 @@ func (s *summary) workloads() []string {
 	if len(s.result.Workloads) == 0 {
 		return nil
 	}
-	var rows [][]string
-	for _, w := range s.result.Workloads {
-		rows = append(rows, []string{
-			cleanLine(w.Name), s.objective.value(w.Value), fmt.Sprintf("%.1f%%", 100*w.Loss),
-			s.objective.value(w.BestValue), configText(w.Best),
-		})
+	table := workloadTable(s.result)
+	return s.table(table.Heading, table.Rows)
+}
+
+func workloadTable(result core.Result) Table {
+	table, of := Table{Title: "Workloads", Heading: []string{"case", "with winner", "loss", "own best", "with"}}, objective(result.Objective)
+	for _, w := range result.Workloads {
+		table.Rows = append(table.Rows, []string{cleanLine(w.Name), of.value(w.Value), percent(w.Loss), of.value(w.BestValue), configText(w.Best)})
 	}
-	return s.table([]string{"case", "with winner", "loss", "own best", "with"}, rows)
+	return table
 }
 
 func (s *summary) warnings() []string {
@@ -251,7 +283,9 @@ func (s *summary) warnings() []string {
 		}
 	}
 	r := s.result
-	warn(r.Best != nil && !s.decided(), "stopped before the finals, so these figures are rough")
+	open := s.state == Unfinished || s.state == Running
+	warn(r.Best != nil && open, "the run has not finished, so these figures are rough and no check is final")
+	warn(r.Best != nil && !open && !s.decided(), "stopped before the finals, so these figures are rough")
 	warn(r.Contended, "contended: another process on the device may have skewed timings")
 	warn(r.Throttled > 0, "the device was throttled in "+Count(r.Throttled, "run")+" that had to be kept")
 	warn(r.Retried > 0, Count(r.Retried, "throttled run")+" discarded and repeated")

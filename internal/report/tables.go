@@ -61,6 +61,8 @@ func Runs(w io.Writer, style Style, runs []Listing) {
 			best = objective(r.Objective).named(r.Best.Value) + "  " + configText(r.Best.Config)
 		} else if r != nil {
 			best = "no winner"
+		} else if run.Imported() {
+			best = "imported"
 		}
 		rows[i] = []string{
 			strconv.FormatInt(run.ID, 10), date(run.Started), cleanLine(run.Name), cleanLine(run.Device),
@@ -75,19 +77,22 @@ func date(t time.Time) string { return t.Local().Format("2006-01-02 15:04") }
 // Run writes a cached run with all of its trials.
 func Run(w io.Writer, style Style, run core.Run) {
 	s := sheet{Style: style}
-	var result core.Result
 	if run.Result != nil {
-		result = *run.Result
+		result := *run.Result
 		result.Trials = run.Trials
 		Summary(w, style, result, Context{})
 	} else {
 		s.lines = []string{style.title(run.Name, run.Device), ""}
-		s.add("Winner", "none yet: the same command resumes this run")
+		if run.Imported() {
+			s.add("Winner", "none: "+onlyHints)
+		} else {
+			s.add("Winner", "none yet: the same command resumes this run")
+		}
 	}
 	s.add("Started", date(run.Started))
 	s.add("Hits", comma(run.Hits))
 	s.lines = append(s.lines, "")
-	s.add("Tried", style.trialTable(objective(result.Objective), run.Trials)...)
+	s.add("Tried", style.trialTable(objective(run.ValuesOf()), run.Trials)...)
 	writeLines(w, s.lines)
 }
 

@@ -52,6 +52,9 @@ var colourCodes = regexp.MustCompile("\x1b\\[[0-9;]*[mK]")
 
 // Clean makes foreign text safe for a terminal. Line breaks and tabs stay.
 func Clean(text string) string {
+	if strings.Contains(text, "\x1b") {
+		text = colourCodes.ReplaceAllString(text, "")
+	}
 	return strings.Map(func(r rune) rune {
 		switch {
 		case r == '\n' || r == '\t':
@@ -62,7 +65,7 @@ func Clean(text string) string {
 			return unicode.ReplacementChar
 		}
 		return r
-	}, colourCodes.ReplaceAllString(text, ""))
+	}, text)
 }
 
 var lineBreaks = strings.NewReplacer("\n", " ", "\t", " ")
@@ -108,12 +111,25 @@ func (s Style) table(heading []string, rows [][]string) []string {
 type sheet struct {
 	Style
 	lines []string
+	// facts holds the same, for other layouts.
+	facts []Fact
+}
+
+// Fact is a labelled part of a summary.
+type Fact struct {
+	Label string   `json:"label"`
+	Lines []string `json:"lines"`
 }
 
 const labelWidth = 11
 
 // add labels the first of the lines, if there are any.
 func (s *sheet) add(label string, lines ...string) {
+	if last := len(s.facts) - 1; label == "" && last >= 0 {
+		s.facts[last].Lines = append(s.facts[last].Lines, lines...)
+	} else if len(lines) > 0 {
+		s.facts = append(s.facts, Fact{label, lines})
+	}
 	for _, line := range lines {
 		s.lines = append(s.lines, strings.TrimRight("  "+pad(s.dim(label), labelWidth)+line, " "))
 		label = ""

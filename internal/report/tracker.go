@@ -225,7 +225,7 @@ func (t *tracker) bestText(style Style) string {
 }
 
 func (t *tracker) panel(style Style, now time.Time, columns int) []string {
-	s := sheet{style, []string{t.title(style)}}
+	s := sheet{Style: style, lines: []string{t.title(style)}}
 	s.add("Space", t.spaceText())
 	s.add("Hints", hintLines(t.started.Hints)...)
 
