@@ -14,6 +14,7 @@ func readKernel(root node) target {
 	spec := &kernel.Spec{
 		Sources:      listOf(table.need("source").filled(), node.text),
 		Name:         table.need("name").text(),
+		Language:     kernel.Language(table.get("language").choice("CUDA", "OpenCL", "C", "C++", "Fortran")),
 		Flags:        listOf(table.get("flags"), node.text),
 		Include:      listOf(table.get("include"), node.text),
 		Defines:      mapOf(table.get("defines"), node.macro),
@@ -40,7 +41,7 @@ func readKernel(root node) target {
 	result := target{
 		spec:     spec,
 		name:     spec.Name,
-		executor: kernel.LanguageOf(spec.Sources...).Executor(),
+		executor: spec.SourceLanguage().Executor(),
 		metrics:  []string{kernel.MetricRegisters, kernel.MetricSpillBytes, kernel.MetricSharedMemory, kernel.MetricOccupancy},
 		setup:    listOf(setup.filled(), node.macro),
 	}

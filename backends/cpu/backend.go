@@ -46,8 +46,8 @@ func command(language kernel.Language, chosen string) []string {
 // Describe implements [kernel.Backend].
 func (Backend) Describe(ctx context.Context, spec *kernel.Spec) (kernel.Platform, error) {
 	language, chosen := kernel.C, ""
-	if spec != nil && kernel.LanguageOf(spec.Sources...).Executor() == "cpu" {
-		language, chosen = kernel.LanguageOf(spec.Sources...), spec.Compiler
+	if spec != nil && spec.SourceLanguage().Executor() == "cpu" {
+		language, chosen = spec.SourceLanguage(), spec.Compiler
 	}
 	identity := map[string]string{}
 	var err error

@@ -96,7 +96,7 @@ func (h *harness) build(ctx context.Context, request core.BuildRequest) (artifac
 
 func (p *project) unit(in *scope, spec *Spec, launch Launch, args []arg) (Unit, error) {
 	files, err := p.read(spec.Sources)
-	language := cmp.Or(LanguageOf(spec.Sources...), LanguageOf(p.spec.Sources...))
+	language := cmp.Or(spec.SourceLanguage(), p.spec.SourceLanguage())
 	unit := Unit{
 		Language: language,
 		Source:   assemble(language, in.macros(spec, launch, p.usesGrid), files),

@@ -51,12 +51,12 @@ func (s *Spec) Check(dir string, constants map[string]expr.Value, sp *space.Spac
 }
 
 func (s *Spec) checkSettings(in *scope) {
-	language := LanguageOf(s.Sources...)
+	language := s.SourceLanguage()
 	switch {
 	case len(s.Sources) == 0:
 		in.fail("kernel.source", "a kernel needs a source")
 	case language == "":
-		in.fail("kernel.source", "the name of a source must tell its language, by ending in .cu, .cl, .c, .cpp or .f90")
+		in.fail("kernel.source", "the name of a source must tell its language, by ending in .cu, .cl, .c, .cpp or .f90; or else give \"language\"")
 	case s.Entry != "" && s.Entry != EntryHost:
 		in.fail("kernel.entry", `entry is "host" or left out, not %q`, s.Entry)
 	case language == OpenCL && (s.Entry != "" || s.Compiler != ""):

@@ -68,7 +68,7 @@ func (b *bench) compare(a *array, want *output, spec VerifySpec) (*core.Failure,
 		failure.Signature = []float64{float64(got.count)}
 		return failure, nil
 	}
-	d := differences{tolerance: toleranceFor(got.typ, want.typ, want.typical, spec), got: got.typ, want: want.typ}
+	d := differences{tolerance: toleranceFor(got.typ, want.typ, want.typical, spec), got: got.typ, want: want.typ, slack: want.slack}
 	var from int64
 	var err error
 	if got.typ == want.typ {
@@ -85,7 +85,9 @@ func (b *bench) compare(a *array, want *output, spec VerifySpec) (*core.Failure,
 		if err := errors.Join(got.buffer.Read(first*gotWidth, gotRaw), want.buffer.Read(first*wantWidth, wantRaw)); err != nil {
 			return nil, err
 		}
-		d.add(first, gotRaw, wantRaw)
+		if err := d.add(first, gotRaw, wantRaw); err != nil {
+			return nil, err
+		}
 	}
 	if d.count == 0 {
 		return nil, nil
@@ -103,6 +105,7 @@ func (b *bench) compare(a *array, want *output, spec VerifySpec) (*core.Failure,
 type differences struct {
 	tolerance
 	got, want   Type
+	slack       *npyFile
 	count, nans int64
 	sum         float64
 	// index and example are of the first.
@@ -110,8 +113,8 @@ type differences struct {
 	example string
 }
 
-func (d *differences) add(first int64, gotRaw, wantRaw []byte) {
-	var got, want [blockLength]float64
+func (d *differences) add(first int64, gotRaw, wantRaw []byte) error {
+	var got, want, slack [blockLength]float64
 	gotWidth, wantWidth := d.got.Size(), d.want.Size()
 	// A float64 cannot tell all 64-bit integers apart.
 	bitwise := d.got == d.want && !d.got.Float() && d.tolerance == tolerance{}
@@ -124,8 +127,14 @@ func (d *differences) add(first int64, gotRaw, wantRaw []byte) {
 		}
 		d.got.toFloats(got[:n], gotBlock)
 		d.want.toFloats(want[:n], wantBlock)
+		if d.slack != nil {
+			if err := d.slack.floats(first, slack[:n]); err != nil {
+				return err
+			}
+		}
 		for i := range n {
-			if d.accepts(got[i], want[i]) && (!bitwise || bytes.Equal(gotBlock[i*gotWidth:][:gotWidth], wantBlock[i*gotWidth:][:gotWidth])) {
+			widened := tolerance{d.absolute + slack[i], d.relative}
+			if slack[i] > math.MaxFloat64 || widened.accepts(got[i], want[i]) && (!bitwise || bytes.Equal(gotBlock[i*gotWidth:][:gotWidth], wantBlock[i*gotWidth:][:gotWidth])) {
 				continue
 			}
 			if d.count++; d.count == 1 {
@@ -141,6 +150,7 @@ func (d *differences) add(first int64, gotRaw, wantRaw []byte) {
 			}
 		}
 	}
+	return nil
 }
 
 func contrast(got, want float64, t Type) string {

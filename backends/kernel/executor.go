@@ -90,7 +90,7 @@ func (h *harness) describe(ctx context.Context, target core.Target) (core.Descri
 	if err != nil || spec == nil {
 		return d, err
 	}
-	if language := LanguageOf(spec.Sources...); cmp.Or(language.Executor(), d.Name) != d.Name {
+	if language := spec.SourceLanguage(); cmp.Or(language.Executor(), d.Name) != d.Name {
 		return d, core.BadInput("kernel.source", "the %s executor cannot run %s; that takes the %s executor", d.Name, language, language.Executor())
 	}
 	var options map[string]any

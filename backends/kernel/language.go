@@ -1,6 +1,7 @@
 package kernel
 
 import (
+	"cmp"
 	"path/filepath"
 	"strings"
 )
@@ -32,6 +33,9 @@ func LanguageOf(paths ...string) Language {
 	}
 	return found
 }
+
+// SourceLanguage returns the language that the kernel is compiled as, or "".
+func (s *Spec) SourceLanguage() Language { return cmp.Or(s.Language, LanguageOf(s.Sources...)) }
 
 // Executor returns the name of the built-in executor for the language, or "".
 func (l Language) Executor() string {

@@ -85,7 +85,7 @@ func (l Launch) within(device core.Device) *core.Failure {
 
 // onDevice reports whether the spec's function is launched over a grid.
 func (s *Spec) onDevice() bool {
-	language := LanguageOf(s.Sources...)
+	language := s.SourceLanguage()
 	return s.Entry != EntryHost && (language == CUDA || language == OpenCL)
 }
 

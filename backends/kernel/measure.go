@@ -40,7 +40,7 @@ func (h *harness) measure(ctx context.Context, request core.MeasureRequest) (m c
 		return m, err
 	}
 	if h.bench == nil {
-		language := LanguageOf(p.spec.Sources...)
+		language := p.spec.SourceLanguage()
 		if language.Executor() == "cpu" {
 			language = ""
 		}

@@ -68,7 +68,7 @@ func newProject(target core.Target, files store.Store) (*project, error) {
 		if err := os.Link(files.Path(digest), mirror(path)); err != nil {
 			return nil, err
 		}
-		if slices.ContainsFunc(spec.Args, func(a ArgSpec) bool { return a.File == path || a.Expect == path }) {
+		if slices.ContainsFunc(spec.Args, func(a ArgSpec) bool { return a.File == path || a.Expect == path || a.Slack == path }) {
 			continue
 		}
 		text, err := os.ReadFile(mirror(path))
@@ -154,9 +154,9 @@ func (s *Spec) referenceSpec() (spec *Spec, foreign bool) {
 	if r.Grid == nil && r.ProblemSize == nil {
 		r.Grid = s.Grid
 	}
-	own, kernel := LanguageOf(r.Sources...), LanguageOf(s.Sources...)
+	own, kernel := LanguageOf(r.Sources...), s.SourceLanguage()
 	if own != "" && own != kernel {
-		r.Flags, r.Compiler, r.Entry = nil, "", ""
+		r.Flags, r.Compiler, r.Entry, r.Language = nil, "", "", ""
 	}
 	return &r, own.Executor() == "cpu" && kernel.Executor() != "cpu"
 }

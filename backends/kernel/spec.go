@@ -18,6 +18,8 @@ type Spec struct {
 	Flags   []string          `json:"flags,omitempty"`
 	Include []string          `json:"include,omitempty"`
 	Defines map[string]string `json:"defines,omitempty"`
+	// Language replaces the one that the names of the sources tell.
+	Language Language `json:"language,omitempty"`
 	// Compiler replaces the executor's own choice.
 	Compiler string `json:"compiler,omitempty"`
 	// Entry is EntryHost for a host function that launches kernels itself.
@@ -77,6 +79,9 @@ type ArgSpec struct {
 	Symbol string `json:"symbol,omitempty"`
 	// Expect is a .npy file of the right output.
 	Expect string `json:"expect,omitempty"`
+	// Slack is a .npy file beside Expect, little-endian and in row-major order, of how
+	// much further each element may be off. An infinite one accepts anything.
+	Slack string `json:"slack,omitempty"`
 }
 
 // ReferenceSpec names a function that takes the kernel's arguments and computes

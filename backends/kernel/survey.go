@@ -18,6 +18,8 @@ type output struct {
 	elements
 	survey
 	name, reduce string
+	// slack is that of [ArgSpec], or nil.
+	slack *npyFile
 }
 
 // survey sums up an array. Elements that still hold poison count only as unwritten.

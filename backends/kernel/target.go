@@ -27,7 +27,7 @@ func (s *Spec) Target(dir string, constants map[string]expr.Value, sp *space.Spa
 		return target, core.BadInput("kernel.source", "%v", found.err)
 	}
 	for i, a := range portable.Args {
-		for _, path := range []string{a.File, a.Expect} {
+		for _, path := range []string{a.File, a.Expect, a.Slack} {
 			if path == "" || target.Files[path] != "" {
 				continue
 			}
@@ -53,7 +53,7 @@ func (s *Spec) relativeTo(dir string) *Spec {
 		paths = append(paths, &c.Include[i])
 	}
 	for i := range c.Args {
-		paths = append(paths, &c.Args[i].File, &c.Args[i].Expect)
+		paths = append(paths, &c.Args[i].File, &c.Args[i].Expect, &c.Args[i].Slack)
 	}
 	if c.Reference != nil {
 		c.Reference = new(*c.Reference)

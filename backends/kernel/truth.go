@@ -99,6 +99,11 @@ func (b *bench) readExpected(t *truth, k *loaded) error {
 			if err := b.addOutput(t, k.project, i, a, func(to Buffer) error { return file.upload(to, a.Type) }); err != nil {
 				return err
 			}
+			if name := k.project.spec.Args[i].Slack; name != "" {
+				if t.outputs[i].slack, err = k.project.openNpy(name); err != nil {
+					return err
+				}
+			}
 		}
 	}
 	return nil
