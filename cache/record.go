@@ -85,11 +85,24 @@ func decodeResult(text string) (result *core.Result, err error) {
 // A fingerprint stands for one configuration in one scope.
 type fingerprint [16]byte
 
+// scopeBytes is how much of a fingerprint stands for the scope alone.
+const scopeBytes = 4
+
 // fingerprintOf is part of the file format. It starts with the scope, so that
 // a job's entries lie together in the index however large the cache is.
 func fingerprintOf(scope string, config space.Config) fingerprint {
 	ofScope, ofBoth := sha256.Sum256([]byte(scope)), sha256.Sum256([]byte(scope+"\n"+config.Key()))
-	return fingerprint(append(ofScope[:4], ofBoth[:12]...))
+	return fingerprint(append(ofScope[:scopeBytes], ofBoth[:12]...))
+}
+
+// fingerprintsOf returns the bounds of a scope's. Another scope may share them.
+func fingerprintsOf(scope string) (first, last fingerprint) {
+	first = fingerprintOf(scope, space.Config{})
+	last = first
+	for i := scopeBytes; i < len(first); i++ {
+		first[i], last[i] = 0, 0xff
+	}
+	return first, last
 }
 
 // now is as precise as the stored dates.

@@ -54,24 +54,21 @@ func (m *Memory) Related(_ context.Context, query core.RelatedQuery) (related []
 // Related implements [core.Cache].
 func (c *SQLite) Related(ctx context.Context, query core.RelatedQuery) (related []core.Related, err error) {
 	read := func(tx *sql.Tx) error {
-		related = nil
-		// Beside max(), SQLite takes the other columns from the row that has it.
-		scopes, err := collect(tx.Query, func(rows *sql.Rows) (scope string, err error) {
-			var source core.Related
-			err = rows.Scan(new(int64), &scope, &source.Name, &source.Device)
-			related = append(related, source)
-			return scope, err
-		}, `SELECT max(id), scope, name, device FROM runs
-			WHERE family = ? AND scope != ? AND EXISTS (SELECT 1 FROM trials WHERE run = runs.id)
-			GROUP BY scope ORDER BY 1 DESC LIMIT ?`, query.Family, query.NotScope, query.MostScopes)
+		var scopes []string
+		var err error
+		scopes, related, err = newestScopes(tx, query)
 		for i := 0; i < len(scopes) && err == nil; i++ {
 			var records []record
 			most := query.MostTrials / len(scopes)
+			// Scopes have no index, and a family may have thousands of runs. Fingerprints lead to the few.
+			first, last := fingerprintsOf(scopes[i])
 			records, err = collect(tx.Query, func(rows *sql.Rows) (r record, err error) {
 				err = rows.Scan(&r.config, &r.value)
 				return r, err
-			}, `SELECT config, value FROM trials WHERE run IN (SELECT id FROM runs WHERE family = ? AND scope = ?)
-				ORDER BY run, id LIMIT ?`, query.Family, scopes[i], most)
+			}, `SELECT config, value FROM trials WHERE run IN (
+					SELECT id FROM runs NOT INDEXED
+					WHERE id IN (SELECT run FROM trials WHERE fingerprint BETWEEN ? AND ?) AND family = ? AND scope = ?
+				) ORDER BY run, id LIMIT ?`, first[:], last[:], query.Family, scopes[i], most)
 			if err == nil {
 				related[i].Trials, err = verdicts(records, most)
 			}
@@ -80,4 +77,25 @@ func (c *SQLite) Related(ctx context.Context, query core.RelatedQuery) (related 
 	}
 	err = c.do(ctx, func() error { return c.transact(true, read) })
 	return related, err
+}
+
+// newestScopes reads a family's runs only as far back as it must. The sources have no trials yet.
+func newestScopes(tx *sql.Tx, query core.RelatedQuery) (scopes []string, sources []core.Related, err error) {
+	rows, err := tx.Query(`SELECT scope, name, device FROM runs
+		WHERE family = ? AND scope != ? AND EXISTS (SELECT 1 FROM trials WHERE run = runs.id) ORDER BY id DESC`, query.Family, query.NotScope)
+	if err != nil {
+		return nil, nil, err
+	}
+	defer rows.Close()
+	for len(scopes) < query.MostScopes && rows.Next() {
+		var scope string
+		var source core.Related
+		if err := rows.Scan(&scope, &source.Name, &source.Device); err != nil {
+			return nil, nil, err
+		}
+		if !slices.Contains(scopes, scope) {
+			scopes, sources = append(scopes, scope), append(sources, source)
+		}
+	}
+	return scopes, sources, rows.Err()
 }

@@ -4,10 +4,13 @@ import (
 	"cmp"
 	"fmt"
 	"regexp"
+	"strconv"
 	"strings"
 
 	"github.com/tunerd/tunerd/backends/kernel"
 )
+
+const maxArguments = 1024
 
 var (
 	// typeName splits a vector type, such as float4, from its width.
@@ -62,8 +65,6 @@ func (c *converter) arguments(kernelTable *table, list *node, sizes *sizer, lang
 	})
 }
 
-const maxArguments = 1024
-
 func (a *argument) readType() {
 	typed := a.n.need("Type")
 	parts := typeName.FindStringSubmatch(typed.text())
@@ -109,15 +110,27 @@ func (a *argument) array(size string) {
 	switch {
 	case how == "Constant" || how == "" && value.present():
 		a.set("fill", formula(a.n.need("FillValue").formula()), value)
-	case how != "Random":
-	case value.number() > 0 && (value.number() != 1 || a.access() == "WriteOnly" || !kernel.Type(a.element).Float()):
-		a.set("fill", "{ uniform = [0, "+formula(value.formula())+"] }", value)
-	case !kernel.Type(a.element).Float():
-		a.n.get("FillType").refuse("random integers need a FillValue over 0 as their bound, since random indices overrun")
-	case value.present() && value.number() <= 0:
-		value.note("not used, since it cannot bound random values; they are from 0 to 1")
+	case how == "Random":
+		a.random(value)
 	}
 	a.n.get("RandomSeed").note(`not used; random values follow from "data_seed" in a pipeline's [measure]`)
+}
+
+// random takes FillValue for the upper bound, as KTT does.
+func (a *argument) random(value *node) {
+	bound, isFloat := "1", kernel.Type(a.element).Float()
+	switch {
+	case value.number() > 0:
+		bound = strconv.FormatFloat(value.number(), 'f', -1, 64)
+	case !isFloat:
+		a.n.get("FillType").refuse("random integers need a FillValue over 0 as their bound, since random indices overrun")
+		return
+	default:
+		value.note("not used, since it cannot bound random values; they are from 0 to 1")
+	}
+	if !isFloat || bound != "1" || a.access() == "WriteOnly" {
+		a.set("fill", "{ uniform = [0, "+formula(bound)+"] }", value)
+	}
 }
 
 // fillType refuses the ways to fill that run a program or read a file.

@@ -81,8 +81,10 @@ func (c *converter) references(list *node) {
 		given := method.choice("AbsoluteDifference", "SideBySideComparison", "SideBySideRelativeComparison") + threshold.formula()
 		tolerances := map[string][2]string{"SideBySideComparison": {"atol", "rtol"}, "SideBySideRelativeComparison": {"rtol", "atol"}}
 		switch keys, known := tolerances[method.text()]; {
-		case !known || !threshold.present():
-			cmp.Or(presentOrNil(threshold), method).note("not used; each element is compared with the tolerance of its type")
+		case !threshold.present():
+			method.note("not used without a ValidationThreshold")
+		case !known:
+			threshold.note("not used, since it is no tolerance for single elements, which tunerd compares")
 		case first == "":
 			first = given
 			table.set(keys[0], formula(threshold.formula()), threshold)
@@ -91,13 +93,6 @@ func (c *converter) references(list *node) {
 			threshold.note("not used; the first tolerance holds for every output")
 		}
 	}
-}
-
-func presentOrNil(n *node) *node {
-	if n.present() {
-		return n
-	}
-	return nil
 }
 
 func (c *converter) device(n *node, language kernel.Language) {
