@@ -2,7 +2,7 @@ GO_BUILD_FLAGS := -trimpath -ldflags='-s -w'
 BUNDLE := dist/tunerd-gpu
 PYTHON_SOURCES = $(shell git ls-files '*.py')
 
-.PHONY: build test lint bench bench-search cuda gpu-bundle generate clean
+.PHONY: build test lint bench bench-search bench-peers cuda gpu-bundle generate clean
 
 build:
 	CGO_ENABLED=0 go build $(GO_BUILD_FLAGS) -o bin/tunerd ./cmd/tunerd
@@ -11,7 +11,7 @@ build:
 test:
 	go test $(TEST_FLAGS) -timeout 15m ./...
 
-# Needs golangci-lint, ruff and mypy.
+# Needs golangci-lint, ruff, mypy and npm.
 lint:
 	go vet ./...
 	GOOS=darwin GOARCH=arm64 CGO_ENABLED=0 go build ./...
@@ -19,6 +19,8 @@ lint:
 	ruff check $(PYTHON_SOURCES)
 	ruff format --check $(PYTHON_SOURCES)
 	mypy --strict --ignore-missing-imports $(PYTHON_SOURCES)
+	npm --prefix internal/report/page ci --silent
+	npm --prefix internal/report/page run --silent lint
 
 # The figures of docs/performance.md. BENCH picks some by a regular expression.
 bench: build
@@ -29,6 +31,12 @@ bench-search:
 	python3 -m venv .tools/opentuner
 	.tools/opentuner/bin/pip install -q --disable-pip-version-check --upgrade opentuner
 	go run ./bench/search -python .tools/opentuner/bin/python $(SEARCH_FLAGS)
+
+# tunerd beside Kernel Tuner, OpenTuner and Optuna, live. See bench/peers/compare.py --help for PEERS_FLAGS.
+bench-peers: build
+	python3 -m venv .tools/peers
+	.tools/peers/bin/pip install -q --disable-pip-version-check --upgrade -r bench/peers/requirements.txt pyopencl
+	.tools/peers/bin/python bench/peers/compare.py $(PEERS_FLAGS)
 
 # The CUDA executor on gorgonia.org/cu. Needs cgo and a toolkit in CUDA_HOME.
 cuda:

@@ -83,7 +83,7 @@ func (g *gate) open(command *cobra.Command, path string) (err error) {
 		g.Label = strings.TrimSpace(string(commit))
 	}
 	g.options.Log = g.log
-	if g.pipeline, err = pipeline.Load(path, g.options); err != nil {
+	if g.pipeline, err = g.load(path, g.options); err != nil {
 		return err
 	}
 	if err := g.pipeline.CheckVisit(); err != nil {

@@ -1,0 +1,92 @@
+"""Starts a tuner with cold caches, and watches it from outside."""
+
+import os
+import re
+import signal
+import subprocess
+import sys
+import tempfile
+import threading
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+import psutil
+
+Command = list[str | Path]
+
+COMPILERS = re.compile(r"cc|gcc|cc1|as|ld|ld\.\w+|collect2|clang.*|x86_64-linux-gnu-.*|aarch64-linux-gnu-.*")
+# Both tunerd's progress and a contestant end such a line with the configuration.
+BEST = re.compile(r"(?:^|\] )(?:best|default) .*?((?:\w+=\S+ ?)+)$")
+
+
+def contestant(role: str, pipeline: Path, *flags: str | Path) -> Command:
+    return [sys.executable, Path(__file__).with_name("contestant.py"), role, pipeline, *flags]
+
+
+@contextmanager
+def started(command: Command, errors: int | None = None) -> Iterator[subprocess.Popen[str]]:
+    with tempfile.TemporaryDirectory() as folder:
+        cold = dict.fromkeys(("TMPDIR", "POCL_CACHE_DIR", "CUPY_CACHE_DIR", "CUDA_CACHE_PATH"), folder)
+        env = os.environ | cold | {"PYOPENCL_NO_CACHE": "1", "PYTHONWARNINGS": "ignore"}
+        with subprocess.Popen(
+            command, cwd=folder, env=env, stdout=subprocess.PIPE, stderr=errors, text=True, process_group=0
+        ) as process:
+            try:
+                yield process
+            finally:
+                stop(process)
+
+
+def stop(process: subprocess.Popen[str]) -> None:
+    if process.poll() is None:
+        os.killpg(process.pid, signal.SIGTERM)
+
+
+def timed(command: Command) -> tuple[float, str]:
+    """Returns the seconds and the output of a whole run."""
+    start = time.perf_counter()
+    with started(command, subprocess.PIPE) as process:
+        output, errors = process.communicate()
+        seconds = time.perf_counter() - start
+    if process.returncode:
+        raise RuntimeError(f"{command} failed:\n{errors[-2000:]}")
+    return seconds, output
+
+
+def seconds_until(command: Command, good: set[str], limit: float) -> float | None:
+    """Returns when the tuner first held one of the good configurations for its best, if it did."""
+    start, lines = time.perf_counter(), []
+    with started(command, subprocess.STDOUT) as process:
+        assert process.stdout
+        timer = threading.Timer(limit, stop, [process])
+        timer.start()
+        try:
+            for line in process.stdout:
+                lines.append(line)
+                if (best := BEST.search(line.strip())) and best[1] in good:
+                    seconds = time.perf_counter() - start
+                    stop(process)
+                    process.stdout.read()
+                    return seconds
+            if process.wait() and time.perf_counter() - start < limit:
+                raise RuntimeError(f"{command} failed:\n{''.join(lines[-20:])}")
+        finally:
+            timer.cancel()
+    return None
+
+
+def peak_megabytes(command: Command) -> float:
+    """Sums the proportional memory of the tuner's processes, less compilers that are programs of their own."""
+    peak = 0
+    with started(command, subprocess.DEVNULL) as process:
+        root = psutil.Process(process.pid)
+        while process.poll() is None:
+            with suppress(psutil.Error):
+                family = [p for p in (root, *root.children(recursive=True)) if not COMPILERS.fullmatch(p.name())]
+                peak = max(peak, sum(p.memory_full_info().pss for p in family))
+            time.sleep(0.05)
+    if process.returncode:
+        raise RuntimeError(f"{command} failed")
+    return peak / 1e6
