@@ -11,6 +11,7 @@ import (
 
 	"github.com/hashicorp/go-hclog"
 
+	"github.com/tunerd/tunerd/backends/command"
 	"github.com/tunerd/tunerd/backends/cpu"
 	"github.com/tunerd/tunerd/backends/cuda"
 	"github.com/tunerd/tunerd/backends/kernel"
@@ -28,7 +29,9 @@ var backends = map[string]func() kernel.Backend{
 }
 
 // Executors returns the names of the built-in executors.
-func Executors() []string { return slices.Sorted(maps.Keys(backends)) }
+func Executors() []string { return append(slices.Sorted(maps.Keys(backends)), command.Kind) }
+
+func isBuiltin(executor string) bool { return backends[executor] != nil || executor == command.Kind }
 
 // ServeIfPlugin must be the first call in main or TestMain. Built-in executors and
 // strategies run in the same binary, started again. In such a process it serves
@@ -39,6 +42,11 @@ func ServeIfPlugin() {
 		return
 	case name == wasm.PluginName:
 		wasm.Serve()
+	case name == command.Kind:
+		if err := command.Serve(); err != nil {
+			fmt.Fprintln(os.Stderr, err)
+			os.Exit(1)
+		}
 	case backends[name] != nil:
 		kernel.Serve(backends[name](), cpu.Backend{})
 	default:

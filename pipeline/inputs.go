@@ -46,9 +46,9 @@ func (in input) match(dir string, values constants) ([]string, error) {
 			base, pattern = doublestar.SplitPattern(written)
 		}
 		base = resolve(dir, base)
-		err = doublestar.GlobWalk(os.DirFS(base), pattern, func(path string, _ fs.DirEntry) error {
+		err = doublestar.GlobWalk(loopless{os.DirFS(base), base}, pattern, func(path string, _ fs.DirEntry) error {
 			return add(filepath.Join(base, path))
-		}, doublestar.WithNoFollow(), doublestar.WithFailOnIOErrors())
+		}, doublestar.WithFailOnIOErrors())
 	}
 	if err != nil {
 		return nil, core.BadInput(in.key, "%s: %v", written, err)
@@ -57,6 +57,29 @@ func (in input) match(dir string, values constants) ([]string, error) {
 		return nil, core.BadInput(in.key, "%s matches no file", written)
 	}
 	return paths, nil
+}
+
+// loopless is a folder in which links are followed, but one that leads back up seems empty.
+type loopless struct {
+	fs.FS
+	root string
+}
+
+func (l loopless) Stat(name string) (fs.FileInfo, error) { return fs.Stat(l.FS, name) }
+
+func (l loopless) ReadDir(name string) ([]fs.DirEntry, error) {
+	here, err := filepath.EvalSymlinks(filepath.Join(l.root, name))
+	if err != nil {
+		return nil, err
+	}
+	for above := name; above != "."; {
+		above = filepath.Dir(above)
+		physical, _ := filepath.EvalSymlinks(filepath.Join(l.root, above)) // it has just been read
+		if down, err := filepath.Rel(here, physical); err == nil && filepath.IsLocal(down) {
+			return nil, nil
+		}
+	}
+	return fs.ReadDir(l.FS, name)
 }
 
 func digestInputs(inputs []input, dir string, values constants) (map[string]core.Digest, error) {

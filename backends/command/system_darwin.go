@@ -1,0 +1,16 @@
+package command
+
+import "syscall"
+
+const maxrssUnit = 1
+
+func ownSession() *syscall.SysProcAttr { return &syscall.SysProcAttr{Setsid: true} }
+
+// Orphans cannot be adopted here, so only those in a command's process group are killed.
+func adoptOrphans() error { return nil }
+func killOrphans()        {}
+
+// watchUse takes every file for used.
+func watchUse(_ string, names []string) (used func() []string) {
+	return func() []string { return names }
+}
