@@ -29,7 +29,7 @@ func knownExecutors() []string {
 // installedProgram returns the path of the named executor, or "" if it is not on PATH.
 // Nothing there replaces a built-in one.
 func installedProgram(name string) string {
-	if name == "" || backends[name] != nil {
+	if name == "" || isBuiltin(name) {
 		return ""
 	}
 	path, err := exec.LookPath(installedPrefix + name)

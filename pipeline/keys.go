@@ -40,7 +40,7 @@ var (
 	// shapes is in the order in which a stray key's home is looked for.
 	shapes = []*shape{
 		kernelShape, spaceShape, searchShape, measureShape, verifyShape, limitsShape, objectiveShape, workloadsShape,
-		cacheShape, executorShape, argShape, paramShape, fillShape, rootShape,
+		cacheShape, executorShape, commandShape, argShape, paramShape, fillShape, rootShape,
 	}
 )
 

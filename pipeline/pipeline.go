@@ -34,6 +34,8 @@ type Options struct {
 	NoCache   bool
 	// NoHints starts every search cold, whatever the cache holds of related jobs.
 	NoHints bool
+	// Resume trusts the trials of the last search of a [command] that has no inputs.
+	Resume bool
 	// Only, as in "tile=4,unroll=2", tries just the default and that configuration,
 	// without a cache. Parameters left out are the default's. Naming a matrix's
 	// constants or executor picks among its jobs.

@@ -48,6 +48,7 @@ func (p *Pipeline) readPlan(base constants, of combination) (*Plan, error) {
 		stages:    readStages(root.get("search"), of.strategy, p.dir, p.options),
 	}
 	plan.Name = strings.TrimSpace(plan.target.name + " " + of.label.String())
+	plan.fitCommand(root.get("measure"))
 	plan.spaceSpec = readSpace(root.get("space"), plan.workloads)
 	plan.executor = readExecutor(root.get("executor"), of.executor, p.dir, plan.target.executor, p.options)
 	if r.err != nil {
@@ -117,8 +118,11 @@ func (plan *Plan) check(dir string) error {
 			return inContext(err, "workload", w.name)
 		}
 	}
-	if plan.FreeForm() && (plan.executor.word == "" || backends[plan.executor.word] != nil) {
+	if plan.FreeForm() && (plan.executor.word == "" || isBuiltin(plan.executor.word)) {
 		return core.BadInput(freeFormKind, `a [target] needs an executor of your own: give its "path" or "name" in [executor]`)
+	}
+	if plan.IsCommand() && backends[plan.executor.word] != nil {
+		return core.BadInput(plan.executor.key, "the executor %s runs kernels, not a [command]", plan.executor.word)
 	}
 	if plan.target.replay == nil {
 		return plan.executor.check()

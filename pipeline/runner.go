@@ -129,6 +129,9 @@ func (r *runner) prepare(ctx context.Context, plan *Plan) (core.Job, error) {
 		}
 	}
 	job.Space = plan.Space
+	if err := r.fitCommandJob(ctx, plan, &job); err != nil {
+		return job, err
+	}
 	if plan.only != nil {
 		job.Stages = []core.Stage{{Name: onlyFlag, Strategy: core.Fixed(*plan.only)}}
 		return job, nil
