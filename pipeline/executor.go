@@ -59,7 +59,7 @@ func (e executorSpec) check() error {
 		if _, err := exec.LookPath(e.path()); err != nil {
 			return core.BadInput(e.key, "%s is not executable", e.word)
 		}
-	case backends[e.word] == nil && e.program() == "":
+	case !isBuiltin(e.word) && e.program() == "":
 		return core.BadInput(e.key, "unknown executor %q; %s (there is no %s on PATH)",
 			e.word, nearest(e.word, knownExecutors()), installedPrefix+e.word)
 	}

@@ -8,6 +8,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 	"sync/atomic"
 	"time"
@@ -68,6 +69,15 @@ func (e *Executor) Describe(ctx context.Context, target core.Target) (d core.Des
 	}
 	e.enforcesTimeout.Store(d.EnforcesTimeout)
 	return d, err
+}
+
+// WithBinary adds a foreign executor's program to the identity that it gives itself.
+func WithBinary(description core.Description, program string) (core.Description, error) {
+	digest, err := store.SumFile(program)
+	identity := map[string]string{}
+	maps.Copy(identity, description.Identity)
+	identity["executor_binary"], description.Identity = string(digest), identity
+	return description, err
 }
 
 // Build implements [core.Executor].

@@ -7,9 +7,11 @@ import (
 	"encoding/hex"
 	"errors"
 	"fmt"
+	"hash"
 	"io"
 	"os"
 	"path/filepath"
+	"strings"
 
 	"github.com/tunerd/tunerd/core"
 )
@@ -30,17 +32,15 @@ func Sum(content []byte) core.Digest {
 }
 
 // SumFile returns the digest of a file.
-func SumFile(path string) (core.Digest, error) { return copySumming(io.Discard, path) }
-
-func copySumming(to io.Writer, path string) (core.Digest, error) {
+func SumFile(path string) (core.Digest, error) {
 	file, err := os.Open(path)
 	if err != nil {
 		return "", err
 	}
 	defer file.Close()
-	hash := sha256.New()
-	_, err = io.Copy(io.MultiWriter(hash, to), file)
-	return core.Digest(hex.EncodeToString(hash.Sum(nil))), err
+	sum := sha256.New()
+	_, err = io.Copy(sum, file)
+	return core.Digest(hex.EncodeToString(sum.Sum(nil))), err
 }
 
 // Path returns where the file with that digest lies. It must not be written.
@@ -57,15 +57,53 @@ func (s Store) Put(content []byte) (core.Digest, error) {
 	})
 }
 
-// Import stores a copy of a file, which must still have the given digest.
-func (s Store) Import(path string, digest core.Digest) error {
+// ErrWrongDigest says that content is not what its digest promised.
+var ErrWrongDigest = errors.New("the content does not match its digest")
+
+// Valid reports whether a digest has the form of one.
+func Valid(digest core.Digest) bool {
+	return len(digest) == 2*sha256.Size && strings.Trim(string(digest), "0123456789abcdef") == ""
+}
+
+// Checked returns a reader that ends in [ErrWrongDigest] unless the content has that digest.
+func Checked(content io.Reader, digest core.Digest) io.Reader {
+	return &checked{content, sha256.New(), digest}
+}
+
+type checked struct {
+	content io.Reader
+	sum     hash.Hash
+	want    core.Digest
+}
+
+func (c *checked) Read(into []byte) (int, error) {
+	n, err := c.content.Read(into)
+	c.sum.Write(into[:n])
+	if errors.Is(err, io.EOF) && hex.EncodeToString(c.sum.Sum(nil)) != string(c.want) {
+		err = ErrWrongDigest
+	}
+	return n, err
+}
+
+// Receive stores content, which must have the given digest.
+func (s Store) Receive(digest core.Digest, content io.Reader) error {
 	return s.write(digest, func(to io.Writer) error {
-		found, err := copySumming(to, path)
-		if err == nil && found != digest {
-			return fmt.Errorf("%s changed while tunerd was starting; run it again", path)
-		}
+		_, err := io.Copy(to, Checked(content, digest))
 		return err
 	})
+}
+
+// Import stores a copy of a file, which must still have the given digest.
+func (s Store) Import(path string, digest core.Digest) error {
+	file, err := os.Open(path)
+	if err != nil {
+		return err
+	}
+	defer file.Close()
+	if err = s.Receive(digest, file); errors.Is(err, ErrWrongDigest) {
+		return fmt.Errorf("%s changed while tunerd was starting; run it again", path)
+	}
+	return err
 }
 
 func (s Store) write(digest core.Digest, fill func(io.Writer) error) error {
