@@ -30,7 +30,7 @@ var (
 	verifyShape    = newShape("[verify]", "enabled atol rtol reduce group_by")
 	limitsShape    = newShape("[limits]", "max_registers max_spill_bytes max_shared_memory min_occupancy")
 	workloadsShape = newShape("[workloads]", "cases combine")
-	executorShape  = newShape("[executor]", "name path options device")
+	executorShape  = newShape("[executor]", "name path options device device_kind")
 	measureShape   = newShape("[measure]", "timeout build_timeout warmup samples flush_l2 data_seed")
 	objectiveShape = newShape("[objective]", "minimize maximize require")
 	searchShape    = newShape("[search]", "strategy max_trials time_limit seed options hints")

@@ -11,6 +11,7 @@ import (
 
 	"github.com/hashicorp/go-hclog"
 
+	"github.com/tunerd/tunerd/backends/cluster"
 	"github.com/tunerd/tunerd/backends/replay"
 	"github.com/tunerd/tunerd/core"
 	"github.com/tunerd/tunerd/plugins"
@@ -21,8 +22,12 @@ type Options struct {
 	// Strategy is a built-in's name or a module's path. It replaces the file's stages
 	// with one, on the budget of the first.
 	Strategy string
-	// Executor is a built-in's name or a program's path.
+	// Executor is a built-in's name or a program's path. "cluster" has workers run the
+	// pipeline's own, through the server in Cluster.
 	Executor string
+	Cluster  cluster.Options
+	// DeviceKind keeps the devices whose label holds it. "all" makes a job for each kind.
+	DeviceKind string
 	// MaxTrials, TimeLimit and Seed apply to every stage.
 	MaxTrials int
 	TimeLimit time.Duration

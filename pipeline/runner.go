@@ -6,6 +6,7 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/tunerd/tunerd/backends/cluster"
 	"github.com/tunerd/tunerd/backends/local"
 	"github.com/tunerd/tunerd/cache"
 	"github.com/tunerd/tunerd/core"
@@ -18,6 +19,8 @@ type runner struct {
 	hooks     Hooks
 	host      *plugins.Host
 	executors map[choice]*local.Executor
+	// coordinator is nil unless a job runs on a cluster.
+	coordinator *cluster.Coordinator
 	// store waits for the cache to open. It is nil when there is none.
 	store func() (*cache.SQLite, error)
 }
