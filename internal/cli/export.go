@@ -13,6 +13,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/tunerd/tunerd/cache"
 	"github.com/tunerd/tunerd/core"
 	"github.com/tunerd/tunerd/internal/export"
 	"github.com/tunerd/tunerd/internal/formats"
@@ -165,13 +166,17 @@ func (e *exporter) table(ctx context.Context, words []string) (*lookup.Table, er
 	if err != nil {
 		return nil, err
 	}
-	slices.SortStableFunc(selected, func(a, b stored) int { return b.At.Compare(a.At) })
+	for _, run := range e.history() {
+		e.History = append(e.History, run.Run)
+	}
+	slices.SortStableFunc(selected, lastUsedFirst)
+	// Only a fallback for several devices needs trials.
+	needsTrials := slices.ContainsFunc(selected, func(run stored) bool { return run.Device != selected[0].Device })
 	runs := make([]export.Run, len(selected))
 	for i, run := range selected {
 		runs[i] = export.Run{Run: run.Run, ByID: run.byID, Checked: run.checked, Outdated: run.outdated}
-		// Only a fallback for several devices needs trials.
-		if slices.ContainsFunc(selected, func(other stored) bool { return other.Device != run.Device }) {
-			if runs[i].Run, err = run.load(ctx); err != nil {
+		if needsTrials {
+			if runs[i].Run, err = run.load(ctx, (*cache.SQLite).Outline); err != nil {
 				return nil, err
 			}
 		}

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"path/filepath"
 	"slices"
 	"strconv"
@@ -62,7 +63,7 @@ func (s *selection) runs(ctx context.Context, words []string) ([]core.Run, error
 		if run.outdated != "" {
 			s.warnf("run %d, %s, is out of date: %s", run.ID, run.Name, run.outdated)
 		}
-		if runs[i], err = run.load(ctx); err != nil {
+		if runs[i], err = run.load(ctx, (*cache.SQLite).Run); err != nil {
 			return nil, err
 		}
 	}
@@ -70,9 +71,9 @@ func (s *selection) runs(ctx context.Context, words []string) ([]core.Run, error
 }
 
 // load reads the run with its trials.
-func (s stored) load(ctx context.Context) (run core.Run, err error) {
+func (s stored) load(ctx context.Context, read func(*cache.SQLite, context.Context, int64) (core.Run, error)) (run core.Run, err error) {
 	err = withCache(ctx, s.path, nil, func(ctx context.Context, store *cache.SQLite, _ []int64) (err error) {
-		run, err = store.Run(ctx, s.ID)
+		run, err = read(store, ctx, s.ID)
 		return err
 	})
 	return run, err
@@ -133,9 +134,20 @@ func (s *selection) all(ctx context.Context, usual string) (all []stored, err er
 		}
 		all = append(all, s.read[path]...)
 	}
-	slices.SortStableFunc(all, func(a, b stored) int { return cmp.Or(trueFirst(a.Result != nil, b.Result != nil), b.At.Compare(a.At)) })
+	slices.SortStableFunc(all, func(a, b stored) int { return cmp.Or(trueFirst(a.Result != nil, b.Result != nil), lastUsedFirst(a, b)) })
 	return all, nil
 }
+
+// history returns every run of the caches that have been read.
+func (s *selection) history() (all []stored) {
+	for _, path := range slices.Sorted(maps.Keys(s.read)) {
+		all = append(all, s.read[path]...)
+	}
+	slices.SortStableFunc(all, lastUsedFirst)
+	return all
+}
+
+func lastUsedFirst(a, b stored) int { return b.At.Compare(a.At) }
 
 func trueFirst(a, b bool) int {
 	switch {

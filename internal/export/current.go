@@ -45,21 +45,12 @@ func (b *builder) withWinners(runs []Run) (kept []*Run) {
 }
 
 // current returns those runs of one target that belong in a table, given the newest first.
-// Where no pipeline said what the source is now, the newest run does.
 func (b *builder) current(runs []*Run) (kept []*Run, err error) {
 	newest := runs[max(0, slices.IndexFunc(runs, func(r *Run) bool { return r.Checked && r.Outdated == "" }))]
-	// Each file's yardstick is the newest run that has it, so that ports to two languages are both held to one.
-	files := map[string]*version{}
-	for _, run := range slices.Concat([]*Run{newest}, runs) {
+	files := b.latestFiles(TargetName(newest.Name))
+	for _, run := range runs {
 		if !run.Checked {
 			run.Outdated = olderFile(run, files)
-		}
-		if run.Outdated == "" {
-			for path, digest := range run.code() {
-				if files[path] == nil {
-					files[path] = &version{digest, run}
-				}
-			}
 		}
 	}
 	for _, run := range runs {
@@ -80,23 +71,36 @@ func (b *builder) current(runs []*Run) (kept []*Run, err error) {
 // version is a file's content in a run.
 type version struct {
 	digest core.Digest
-	run    *Run
+	run    int64
 }
 
-func olderFile(run *Run, files map[string]*version) string {
-	code := run.code()
-	for _, path := range slices.Sorted(maps.Keys(code)) {
-		if newer := files[path]; newer != nil && newer.digest != code[path] {
-			return fmt.Sprintf("%s had changed by run %d", path, newer.run.ID)
+// latestFiles stands in for a pipeline: it takes each file as the last run that had it did.
+func (b *builder) latestFiles(target string) map[string]version {
+	files := map[string]version{}
+	for _, run := range slices.Backward(b.History) {
+		if TargetName(run.Name) == target {
+			for path, digest := range code(run.Workloads()) {
+				files[path] = version{digest, run.ID}
+			}
+		}
+	}
+	return files
+}
+
+func olderFile(run *Run, latest map[string]version) string {
+	files := code(run.workloads)
+	for _, path := range slices.Sorted(maps.Keys(files)) {
+		if newer, ok := latest[path]; ok && newer.digest != files[path] {
+			return fmt.Sprintf("%s had changed by run %d", path, newer.run)
 		}
 	}
 	return ""
 }
 
-// code returns the files that make a version of the target. A recording is a device's, not a version.
-func (r *Run) code() map[string]core.Digest {
+// code returns the files that make a version of a target. A recording is a device's, not a version.
+func code(workloads []core.Workload) map[string]core.Digest {
 	files := map[string]core.Digest{}
-	for _, w := range r.workloads {
+	for _, w := range workloads {
 		if w.Target.Kind != replay.Name {
 			maps.Copy(files, kernel.Code(w.Target))
 		}

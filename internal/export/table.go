@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/tunerd/tunerd/backends/command"
 	"github.com/tunerd/tunerd/core"
 	"github.com/tunerd/tunerd/core/space"
 	"github.com/tunerd/tunerd/sdk/lookup"
@@ -19,6 +20,9 @@ type Options struct {
 	Size []string
 	// AllowStale keeps the winners of older sources, and marks them.
 	AllowStale bool
+	// History holds every run of the caches, finished or not, the one used last first. It
+	// shows which sources are older, for runs that no pipeline has checked.
+	History []core.Run
 	// Warn is told of every run that is left out, stale or unverified.
 	Warn func(message string)
 }
@@ -105,6 +109,9 @@ func (b *builder) kernelsOf(runs []*Run) (kernels []*lookup.Kernel, err error) {
 func (b *builder) caution(run *Run) {
 	if run.Outdated != "" {
 		b.warn("the winner of %s is stale: %s", run, run.Outdated)
+	}
+	if command.InPlace(run.workloads[0].Target) {
+		b.warn(`%s has no "inputs", so nothing shows whether the program has changed since`, run)
 	}
 	if !run.Result.Best.Verified {
 		b.warn("the winner of %s is UNVERIFIED", run)

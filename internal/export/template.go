@@ -109,6 +109,7 @@ func pythonValue(value expr.Value) string {
 
 var functions = template.FuncMap{
 	"c": literal(cValue), "python": literal(pythonValue), "identifier": identifier,
+	"fail": func(message string) (string, error) { return "", errors.New(message) },
 	"json": func(x any) (string, error) {
 		text, err := json.Marshal(x)
 		return string(text), err
