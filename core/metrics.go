@@ -53,8 +53,15 @@ const (
 	MetricAchievedOccupancy = "achieved_occupancy"
 	// MetricDRAMBandwidth is in GB/s.
 	MetricDRAMBandwidth = "dram_bandwidth"
-	MetricL1HitRate     = "l1_hit_rate"
-	MetricL2HitRate     = "l2_hit_rate"
+	// MetricDRAMRead and MetricDRAMWritten count bytes.
+	MetricDRAMRead    = "dram_read_bytes"
+	MetricDRAMWritten = "dram_written_bytes"
+	// MetricCountedGflops is from the instructions that ran, less those of tensor cores.
+	MetricCountedGflops = "counted_gflops"
+	// MetricLocalShare is local memory's among the sectors of local and global memory.
+	MetricLocalShare = "local_memory_share"
+	MetricL1HitRate  = "l1_hit_rate"
+	MetricL2HitRate  = "l2_hit_rate"
 	// MetricLoadSectors and MetricStoreSectors count 32-byte sectors of global memory.
 	MetricLoadSectors  = "sectors_per_load"
 	MetricStoreSectors = "sectors_per_store"
@@ -78,4 +85,10 @@ const (
 	FactOccupancyLimiter = "occupancy_limiter"
 	// FactPrecision is the type that MetricPeakGflops is for: "float32" or "float64".
 	FactPrecision = "precision"
+)
+
+// The limiters of occupancy, beside [MetricRegisters] and [MetricSharedMemory].
+const (
+	LimiterWarps  = "warps"
+	LimiterBlocks = "blocks"
 )

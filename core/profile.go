@@ -45,7 +45,7 @@ func Explain(ctx context.Context, job Job, result *Result) error {
 			err = b.failure
 		}
 		if err != nil {
-			return &Profile{Missing: map[string]string{WholeProfile: "building it again failed: " + err.Error()}}
+			return &Profile{Missing: map[string]string{WholeProfile: "the build failed: " + err.Error()}}
 		}
 		request := ProfileRequest{Device: device, Candidate: Candidate{Config: standing.Config, Artifact: b.artifacts[0]}}
 		return job.profile(ctx, scorer, request, standing)

@@ -42,7 +42,7 @@ func readKernel(root node) target {
 		spec:     spec,
 		name:     spec.Name,
 		executor: spec.SourceLanguage().Executor(),
-		metrics:  []string{kernel.MetricRegisters, kernel.MetricSpillBytes, kernel.MetricSharedMemory, kernel.MetricOccupancy},
+		metrics:  kernel.BuildMetrics,
 		setup:    listOf(setup.filled(), node.macro),
 	}
 	if len(spec.Sources) > 0 {

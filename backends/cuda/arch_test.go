@@ -22,7 +22,7 @@ func TestChooseArch(t *testing.T) {
 			t.Errorf("%s: got %q, %q, %v", c.flags, arch, rest, err)
 		}
 	}
-	if arch, _, _ := chooseArch([]string{"-arch=sm_80"}, model(86, 1536, 16, 100, 1024)); arch != "80" {
+	if arch, _, _ := chooseArch([]string{"-arch=sm_80"}, model("sm_86")); arch != "80" {
 		t.Errorf("sm_80 code runs on sm_86, but got %q", arch)
 	}
 }

@@ -2,9 +2,11 @@
 package cuda
 
 import (
+	"os/exec"
 	"sync"
 
 	"github.com/tunerd/tunerd/backends/cuda/driver"
+	"github.com/tunerd/tunerd/backends/cuda/internal/toolkit"
 	"github.com/tunerd/tunerd/backends/kernel"
 	"github.com/tunerd/tunerd/core"
 )
@@ -20,6 +22,14 @@ func New() kernel.Backend { return NewWithBinding(driver.Load) }
 // NewWithBinding returns the backend on another binding of the driver.
 func NewWithBinding(load func() (*driver.API, error)) kernel.Backend {
 	return &backend{driver: sync.OnceValues(func() (*driver.API, error) { return startDriver(load) })}
+}
+
+// NsightCompute returns the path of ncu, or "".
+func NsightCompute() string {
+	if path, err := exec.LookPath("ncu"); err == nil {
+		return path
+	}
+	return toolkit.Program("ncu")
 }
 
 func startDriver(load func() (*driver.API, error)) (*driver.API, error) {

@@ -46,7 +46,13 @@ func (b *backend) Describe(ctx context.Context, spec *kernel.Spec) (kernel.Platf
 	}
 	host := spec != nil && spec.Entry == kernel.EntryHost
 	if !host {
-		platform.Metrics = []string{kernel.MetricRegisters, kernel.MetricSpillBytes, kernel.MetricSharedMemory, kernel.MetricOccupancy}
+		platform.Metrics = kernel.BuildMetrics
+	}
+	if spec != nil && spec.Sensors != nil {
+		if err := checkSensors(api, platform.Devices[0]); err != nil {
+			return platform, err
+		}
+		platform.Metrics = slices.Concat(platform.Metrics, spec.Sensors)
 	}
 	if spec != nil && usesNVCC(spec.Compiler, host) {
 		err = identifyNVCC(ctx, spec.Compiler, platform.Identity)
@@ -90,6 +96,20 @@ func usableDevices(api *driver.API, compiler *nvrtc.Compiler) ([]core.Device, er
 		return nil, unusable
 	}
 	return devices, nil
+}
+
+func checkSensors(api *driver.API, device core.Device) error {
+	g, err := findGPU(api, device)
+	if err != nil {
+		return err
+	}
+	if _, err := nvml.Watch(g.uuid).Energy(); err != nil {
+		return &core.UnavailableError{
+			Cause:  "energy, power and clocks cannot be measured: " + err.Error(),
+			Remedy: "check that nvidia-smi shows the GPU's power, or leave them out of [metrics] and [objective]",
+		}
+	}
+	return nil
 }
 
 func loadNVRTC() (*nvrtc.Compiler, error) {

@@ -1,9 +1,6 @@
 package cuda
 
 import (
-	"fmt"
-	"slices"
-
 	"github.com/tunerd/tunerd/backends/cuda/driver"
 	"github.com/tunerd/tunerd/backends/cuda/internal/nvml"
 	"github.com/tunerd/tunerd/backends/kernel"
@@ -28,18 +25,14 @@ func (b *backend) Open(wanted core.Device) (kernel.Device, error) {
 	if err != nil {
 		return nil, err
 	}
-	gpus, err := listGPUs(api)
+	g, err := findGPU(api, wanted)
 	if err != nil {
 		return nil, err
-	}
-	i := slices.IndexFunc(gpus, func(g gpu) bool { return g.id() == wanted.ID })
-	if i < 0 {
-		return nil, fmt.Errorf("%s (%s) is no longer visible", wanted.Label, wanted.ID)
 	}
 	// Twice the size, since the cache does not evict strictly in order of age.
 	d := &device{api: api, evictionSize: 2 * uint64(wanted.Limits[limitL2Size])}
 	var context driver.Context
-	if err := d.check("creating a context on "+wanted.Label, api.RetainPrimary(&context, gpus[i].handle)); err != nil {
+	if err := d.check("creating a context on "+wanted.Label, api.RetainPrimary(&context, g.handle)); err != nil {
 		return nil, err
 	}
 	if err := d.check("entering the context", api.SetCurrent(context)); err != nil {
@@ -53,11 +46,15 @@ func (b *backend) Open(wanted core.Device) (kernel.Device, error) {
 	if err := d.gate.load(d); err != nil {
 		return nil, err
 	}
-	d.monitor = nvml.Watch(gpus[i].uuid)
+	d.monitor = nvml.Watch(g.uuid)
 	return d, nil
 }
 
 func (d *device) Contended() bool { return d.monitor.Contended() }
+
+func (d *device) Energy() (float64, error) { return d.monitor.Energy() }
+
+func (d *device) Clocks() (sm, memory float64, err error) { return d.monitor.Clocks() }
 
 // check turns a result into an error. Memory may be free another time.
 func (d *device) check(doing string, result driver.Result) error {

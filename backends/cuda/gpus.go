@@ -3,6 +3,7 @@ package cuda
 import (
 	"cmp"
 	"fmt"
+	"slices"
 
 	"golang.org/x/sys/unix"
 
@@ -10,6 +11,9 @@ import (
 	"github.com/tunerd/tunerd/backends/kernel"
 	"github.com/tunerd/tunerd/core"
 )
+
+// LimitMultiprocessors is the key of their count among a device's limits.
+const LimitMultiprocessors = "multiprocessors"
 
 // Keys of a device's limits, beyond those that the harness knows.
 const (
@@ -34,7 +38,7 @@ var limitAttributes = map[string]driver.Attribute{
 	kernel.LimitGrid + "x":   driver.MaxGridX,
 	kernel.LimitGrid + "y":   driver.MaxGridY,
 	kernel.LimitGrid + "z":   driver.MaxGridZ,
-	"multiprocessors":        driver.Multiprocessors,
+	LimitMultiprocessors:     driver.Multiprocessors,
 	limitMajor:               driver.ComputeMajor,
 	limitMinor:               driver.ComputeMinor,
 	limitWarpSize:            driver.WarpSize,
@@ -63,6 +67,14 @@ func listGPUs(api *driver.API) ([]gpu, error) {
 		result = cmp.Or(result, api.DeviceUUID(&gpus[i].uuid, gpus[i].handle))
 	}
 	return gpus, api.Check("listing the GPUs", result)
+}
+
+func findGPU(api *driver.API, wanted core.Device) (gpu, error) {
+	gpus, err := listGPUs(api)
+	if i := slices.IndexFunc(gpus, func(g gpu) bool { return g.id() == wanted.ID }); i >= 0 {
+		return gpus[i], err
+	}
+	return gpu{}, cmp.Or(err, fmt.Errorf("%s (%s) is no longer visible", wanted.Label, wanted.ID))
 }
 
 // describe needs no context, so it takes none of the GPU's memory or time.

@@ -3,8 +3,9 @@ package cuda
 import (
 	"fmt"
 	"math/rand/v2"
+	"os"
 	"path/filepath"
-	"strconv"
+	"slices"
 	"strings"
 	"testing"
 
@@ -13,42 +14,57 @@ import (
 	"github.com/tunerd/tunerd/core"
 )
 
-func model(sm, threads, blocks, sharedKB, reserved int64) core.Device {
-	return core.Device{Label: fmt.Sprintf("cuda/sm_%d/Model", sm), Limits: map[string]int64{
-		limitMajor: sm / 10, limitMinor: sm % 10, limitWarpSize: 32, limitRegisters: 65536, limitSMRegisters: 65536,
-		limitSMThreads: threads, limitSMBlocks: blocks, limitSMShared: sharedKB << 10, limitReservedShared: reserved,
-		kernel.LimitSharedMemory: sharedKB<<10 - reserved,
-	}}
+func model(name string) core.Device {
+	names, devices := Models()
+	return devices[slices.Index(names, name)]
 }
 
-var hopper = model(90, 2048, 32, 228, 1024)
+var hopper = model("sm_90")
 
 func TestOccupancyMatchesToolkit(t *testing.T) {
 	dir := t.TempDir()
 	oracle := filepath.Join(dir, "oracle")
 	cudatest.Run(t, "g++", "-I"+cudatest.Include(t, cudatest.CUDA13), "testdata/occupancy.cpp", "-o", oracle)
-	devices := []core.Device{
-		model(70, 2048, 32, 96, 0), model(75, 1024, 16, 64, 0), model(80, 2048, 32, 164, 1024), model(86, 1536, 16, 100, 1024),
-		model(89, 1536, 24, 100, 1024), hopper, model(100, 2048, 32, 228, 1024), model(120, 1536, 24, 100, 1024),
-	}
+	_, devices := Models()
 	rng := rand.New(rand.NewPCG(1, 2))
-	var questions []string
-	var ours []int
+	var questions, ours []string
 	for range 20000 {
-		limits := devices[rng.IntN(len(devices))].Limits
+		device := devices[rng.IntN(len(devices))]
+		limits := device.Limits
 		threads, registers, shared := 1+rng.Int64N(1024>>rng.IntN(4)), 1+rng.Int64N(255>>rng.IntN(3)), rng.Int64N(256<<10>>rng.IntN(12))
-		share, err := occupancy(limits, threads, registers, shared)
-		if (err == nil) != (share > 0) {
-			t.Fatalf("occupancy %v beside error %v", share, err)
+		resident, err := Reside(device, threads, registers, shared)
+		if (err == nil) != (resident.Occupancy > 0) {
+			t.Fatalf("occupancy %v beside error %v", resident, err)
 		}
-		ours = append(ours, int(share*float64(limits[limitSMThreads])/float64(roundUp(threads, 32))+0.5))
+		ours = append(ours, fmt.Sprint(resident.Blocks, ",", resident.Limiter))
 		questions = append(questions, fmt.Sprint(limits[limitMajor], limits[limitMinor], limits[limitSMThreads], limits[limitSMShared],
 			limits[kernel.LimitSharedMemory], limits[limitReservedShared], threads, registers, shared))
 	}
 	answers := strings.Fields(cudatest.Run(t, oracle, cudatest.Write(t, dir, "questions", strings.Join(questions, "\n"))))
-	for i, blocks := range ours {
-		if strconv.Itoa(blocks) != answers[i] {
-			t.Fatalf("%s: %d blocks, and the toolkit says %s", questions[i], blocks, answers[i])
+	for i, answer := range ours {
+		if answer != answers[i] {
+			t.Fatalf("%s: %s, and the toolkit says %s", questions[i], answer, answers[i])
+		}
+	}
+}
+
+// The assembler ignores launch bounds that ask for more threads than a multiprocessor holds.
+func TestModelsHoldAsManyThreadsAsTheAssemblerSays(t *testing.T) {
+	cudatest.Include(t, cudatest.CUDA13)
+	names, devices := Models()
+	for i, name := range names {
+		if capability(devices[i]) < 75 {
+			continue // CUDA 13 no longer knows them.
+		}
+		blocks := devices[i].Limits[limitSMThreads] / 256
+		source := fmt.Sprintf(".version 9.0\n.target %s\n.address_size 64\n", name)
+		for entry, count := range map[string]int64{"fits": blocks, "over": blocks + 1} {
+			source += fmt.Sprintf(".visible .entry %s() .maxntid 256, 1, 1 .minnctapersm %d { ret; }\n", entry, count)
+		}
+		dir := t.TempDir()
+		log := cudatest.Run(t, filepath.Join(os.Getenv(cudatest.CUDA13), "bin", "ptxas"), "-arch", name, "-o", filepath.Join(dir, "out"), cudatest.Write(t, dir, "in.ptx", source))
+		if strings.Contains(log, "entry fits") || !strings.Contains(log, "entry over") {
+			t.Errorf("%s does not hold %d threads: %s", name, 256*blocks, log)
 		}
 	}
 }

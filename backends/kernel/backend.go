@@ -35,7 +35,7 @@ type Platform struct {
 	// that could change a result.
 	Identity map[string]string
 	Devices  []core.Device
-	// Metrics names what Inspect gives.
+	// Metrics names what Inspect gives, and the spec's sensors if each device is a [Meter].
 	Metrics []string
 }
 
@@ -51,12 +51,14 @@ const (
 
 // Names of the figures that [LimitsSpec] bounds.
 const (
-	MetricRegisters  = "registers"
-	MetricSpillBytes = "spill_bytes"
-	// MetricSharedMemory counts static and dynamic bytes.
-	MetricSharedMemory = "shared_memory"
-	MetricOccupancy    = "occupancy"
+	MetricRegisters    = core.MetricRegisters
+	MetricSpillBytes   = core.MetricSpillBytes
+	MetricSharedMemory = core.MetricSharedMemory
+	MetricOccupancy    = core.MetricOccupancy
 )
+
+// BuildMetrics names all that a built-in backend's Inspect may give.
+var BuildMetrics = []string{MetricRegisters, MetricSpillBytes, MetricSharedMemory, MetricOccupancy}
 
 // Unit is one configuration's source, ready to compile.
 type Unit struct {
@@ -121,6 +123,9 @@ type Launch struct {
 	// SharedMemory is the dynamic part, in bytes.
 	SharedMemory int64
 }
+
+// Threads counts those of one block.
+func (l Launch) Threads() int64 { return l.Block[0] * l.Block[1] * l.Block[2] }
 
 // GuardSize is how many bytes lie before and after each buffer, to catch overruns.
 const GuardSize = 16 << 10

@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"maps"
 	"os"
 	"reflect"
 	"strings"
@@ -87,8 +88,14 @@ func (h *harness) build(ctx context.Context, request core.BuildRequest) (artifac
 	}
 	artifact.Data, err = json.Marshal(m)
 	identity := fmt.Appendf(nil, "%s %s %s", artifact.Digest, artifact.Data, unit.Name)
+	var size int64
 	for i := range args {
-		identity = append(identity, args[i].identity()...)
+		identity, size = append(identity, args[i].identity()...), size+args[i].size()
+	}
+	if size > 0 {
+		figures := map[string]float64{core.MetricEstimatedBytes: float64(size)}
+		maps.Copy(figures, artifact.Metrics)
+		artifact.Metrics = figures
 	}
 	artifact.Identity = string(store.Sum(identity))
 	return artifact, err

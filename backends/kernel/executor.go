@@ -7,6 +7,7 @@ import (
 	"errors"
 	"maps"
 	"runtime"
+	"slices"
 
 	"github.com/tunerd/tunerd/core"
 	"github.com/tunerd/tunerd/sdk/executor"
@@ -19,7 +20,9 @@ const revision = "2"
 
 // Serve is the main function of a kernel executor's plugin. The host backend runs
 // references written in C, C++ or Fortran.
-func Serve(backend, host Backend) {
+func Serve(backend, host Backend) { executor.Serve(newHarness(backend, host)) }
+
+func newHarness(backend, host Backend) *harness {
 	h := &harness{
 		backend: backend, host: host, store: store.FromEnvironment(),
 		work: make(chan func()), projects: map[core.Digest]*project{},
@@ -31,7 +34,7 @@ func Serve(backend, host Backend) {
 			task()
 		}
 	}()
-	executor.Serve(h)
+	return h
 }
 
 // harness is a [core.Executor] on a [Backend]. Its state belongs to one thread.
@@ -96,6 +99,9 @@ func (h *harness) describe(ctx context.Context, target core.Target) (core.Descri
 	var options map[string]any
 	if _ = json.Unmarshal(target.Options, &options); len(options) > 0 {
 		return d, core.BadInput("executor.options", "the %s executor takes no options", d.Name)
+	}
+	if len(spec.Sensors) > 0 && !slices.Contains(d.Metrics, spec.Sensors[0]) {
+		return d, core.BadInput("objective", "energy, power and clocks come from NVML, so the cuda executor has them and the %s executor does not", d.Name)
 	}
 	d.Reference, d.GroupBy = spec.reference(), spec.Verify.GroupBy
 	if d.Reference == core.ReferenceFunction {

@@ -112,7 +112,7 @@ func (b *bench) prepare(p *project, request core.MeasureRequest, candidate core.
 		}
 	}
 	result.Verified = k.verified
-	if request.Warmup == 0 && request.Rounds == 1 && k.first.Milliseconds > coldNegligibleMS && !k.first.Throttled {
+	if request.Warmup == 0 && request.Rounds == 1 && k.first.Milliseconds > coldNegligibleMS && !k.first.Throttled && p.spec.Sensors == nil {
 		result.Samples = []core.Sample{{"time": k.first.Milliseconds}}
 	}
 	k.first = Timing{}
@@ -138,7 +138,11 @@ func (b *bench) sample(k *loaded, options RunOptions, timeout time.Duration, res
 		if timing.Throttled {
 			result.Throttled++
 		}
-		result.Samples = append(result.Samples, core.Sample{"time": timing.Milliseconds})
+		sample := core.Sample{"time": timing.Milliseconds}
+		result.Samples = append(result.Samples, sample)
+		if k.project.spec.Sensors != nil {
+			return b.sense(k, timeout, sample)
+		}
 		return nil
 	}
 }

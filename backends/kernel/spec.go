@@ -40,6 +40,8 @@ type Spec struct {
 	Limits    LimitsSpec     `json:"limits"`
 	// KeepL2 leaves the device's L2 cache unflushed between runs.
 	KeepL2 bool `json:"keep_l2,omitempty"`
+	// Sensors lists those of [SensorMetrics] that every sample is to have.
+	Sensors []string `json:"sensors,omitempty"`
 	// Installed sums up the system's headers and libraries that the kernel could use.
 	// [Spec.Target] sets it.
 	Installed core.Digest `json:"installed,omitempty"`

@@ -1,7 +1,11 @@
 // Package analysis explains a kernel's speed from its profile and its trials.
 package analysis
 
-import "github.com/tunerd/tunerd/core"
+import (
+	"cmp"
+
+	"github.com/tunerd/tunerd/core"
+)
 
 // Roofline is a kernel's place under its device's peaks. A figure that is not known is 0.
 type Roofline struct {
@@ -33,7 +37,7 @@ func RooflineOf(profile *core.Profile) *Roofline {
 		return nil
 	}
 	m := profile.Metrics
-	r := &Roofline{Gflops: m[core.MetricGflops], PeakBandwidth: m[core.MetricPeakBandwidth], PeakGflops: m[core.MetricPeakGflops]}
+	r := &Roofline{Gflops: cmp.Or(m[core.MetricGflops], m[core.MetricCountedGflops]), PeakBandwidth: m[core.MetricPeakBandwidth], PeakGflops: m[core.MetricPeakGflops]}
 	// What the pipeline states comes first, since its other figures are by that too.
 	for _, name := range []string{core.MetricBandwidth, core.MetricDRAMBandwidth, core.MetricEstimatedBandwidth} {
 		if r.Bandwidth == 0 && m[name] > 0 {

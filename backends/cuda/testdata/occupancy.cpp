@@ -1,5 +1,5 @@
-// Prints the toolkit's count of resident blocks for each line of the file given:
-// a device's limits, then a kernel's threads, registers and shared memory.
+// Prints the toolkit's count of resident blocks, and their limiters, for each line of
+// the file given: a device's limits, then a kernel's threads, registers and shared memory.
 #include <cuda_occupancy.h>
 
 #include <fstream>
@@ -25,6 +25,13 @@ int main(int, char **argv) {
     kernel.numBlockBarriers = 1;
     cudaOccResult result;
     if (cudaOccMaxActiveBlocksPerMultiprocessor(&result, &device, &kernel, &state, threads, shared)) return 1;
-    std::cout << result.activeBlocksPerMultiprocessor << '\n';
+    std::cout << result.activeBlocksPerMultiprocessor;
+    int limiters = result.activeBlocksPerMultiprocessor ? result.limitingFactors : 0;
+    if (!limiters) std::cout << ',';
+    if (limiters & OCC_LIMIT_WARPS) std::cout << ",warps";
+    if (limiters & OCC_LIMIT_REGISTERS) std::cout << ",registers";
+    if (limiters & OCC_LIMIT_SHARED_MEMORY) std::cout << ",shared_memory";
+    if (limiters & OCC_LIMIT_BLOCKS) std::cout << ",blocks";
+    std::cout << '\n';
   }
 }

@@ -20,6 +20,7 @@ type API struct {
 	Clock         func(device uintptr, kind int32, mhz *uint32) int32      `c:"nvmlDeviceGetClockInfo"`
 	MaxClock      func(device uintptr, kind int32, mhz *uint32) int32      `c:"nvmlDeviceGetMaxClockInfo"`
 	ClockReasons  func(device uintptr, reasons *uint64) int32              `c:"nvmlDeviceGetCurrentClocksEventReasons,nvmlDeviceGetCurrentClocksThrottleReasons"`
+	Energy        func(device uintptr, millijoules *uint64) int32          `c:"nvmlDeviceGetTotalEnergyConsumption"`
 	Processes     func(device uintptr, count *uint32, list *process) int32 `c:"nvmlDeviceGetComputeRunningProcesses_v3"`
 }
 
@@ -29,8 +30,10 @@ type process [3]uint64
 // Each constant is followed by its name in nvml.h, against which a test checks it.
 const (
 	success          = 0    // NVML_SUCCESS
+	notSupported     = 3    // NVML_ERROR_NOT_SUPPORTED
 	insufficientSize = 7    // NVML_ERROR_INSUFFICIENT_SIZE
 	smClock          = 1    // NVML_CLOCK_SM
+	memoryClock      = 2    // NVML_CLOCK_MEM
 	versionSize      = 80   // NVML_SYSTEM_DRIVER_VERSION_BUFFER_SIZE
 	powerCap         = 0x04 // nvmlClocksEventReasonSwPowerCap
 	hardwareSlowdown = 0x08 // nvmlClocksThrottleReasonHwSlowdown

@@ -75,10 +75,13 @@ func Include(nvrtc string) []string {
 }
 
 // NVCC returns the path of nvcc, or "".
-func NVCC() string {
+func NVCC() string { return Program("nvcc") }
+
+// Program returns the path of one of a toolkit's programs, or "".
+func Program(name string) string {
 	for _, root := range slices.Concat(roots(), wheels()) {
-		if nvcc := first(under(root, "bin/nvcc")); nvcc != "" {
-			return nvcc
+		if path := first(under(root, "bin/"+name)); path != "" {
+			return path
 		}
 	}
 	return ""

@@ -9,6 +9,7 @@
 //   DOUBLE_VERSION    the driver's CUDA version (that of cuda.h)
 //   DOUBLE_NVML       if 0, NVML does not start
 //   DOUBLE_THROTTLED  how many times the clock reads low (0)
+//   DOUBLE_WATTS      the power drawn (300), or -1 for a GPU with no energy counter
 //   DOUBLE_OTHERS     how many other processes use each GPU (0)
 //   DOUBLE_BLOCKING   if 1, launches wait for the GPU as under a profiler
 // A kernel misbehaves if its module has a variable named double_faults or

@@ -1,5 +1,6 @@
 // A test double of NVML. double.h lists its settings.
 #include <nvml.h>
+#include <time.h>
 
 #include "double.h"
 
@@ -35,8 +36,23 @@ nvmlReturn_t nvmlDeviceGetMaxClockInfo(nvmlDevice_t device, nvmlClockType_t type
 }
 
 nvmlReturn_t nvmlDeviceGetClockInfo(nvmlDevice_t device, nvmlClockType_t type, unsigned int *mhz) {
+  if (device && type == NVML_CLOCK_MEM) {
+    *mhz = 2600;
+    return NVML_SUCCESS;
+  }
   *mhz = slowReadings-- > 0 ? 1000 : 1900;
   return device && type == NVML_CLOCK_SM ? NVML_SUCCESS : NVML_ERROR_INVALID_ARGUMENT;
+}
+
+// The counter moves every 20 ms, as if the GPU drew a steady power.
+nvmlReturn_t nvmlDeviceGetTotalEnergyConsumption(nvmlDevice_t device, unsigned long long *energy) {
+  int watts = setting("DOUBLE_WATTS", 300);
+  if (!device) return NVML_ERROR_INVALID_ARGUMENT;
+  if (watts < 0) return NVML_ERROR_NOT_SUPPORTED;
+  struct timespec now;
+  clock_gettime(CLOCK_MONOTONIC, &now);
+  *energy = (now.tv_sec * 1000ull + now.tv_nsec / 20000000 * 20) * watts;
+  return NVML_SUCCESS;
 }
 
 // The GPU is always at its power cap, which alone is no throttling.
