@@ -17,6 +17,7 @@ import (
 	"github.com/tunerd/tunerd/backends/kernel"
 	"github.com/tunerd/tunerd/backends/local"
 	"github.com/tunerd/tunerd/backends/opencl"
+	"github.com/tunerd/tunerd/backends/profiler"
 	"github.com/tunerd/tunerd/core"
 	"github.com/tunerd/tunerd/plugins"
 	"github.com/tunerd/tunerd/strategies/wasm"
@@ -47,6 +48,8 @@ func ServeIfPlugin() {
 			fmt.Fprintln(os.Stderr, err)
 			os.Exit(1)
 		}
+	case name == profiler.PluginName:
+		profiler.Serve(backends)
 	case backends[name] != nil:
 		kernel.Serve(backends[name](), cpu.Backend{})
 	default:

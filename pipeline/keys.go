@@ -19,11 +19,11 @@ func newShape(where, keys string) *shape { return &shape{where, strings.Fields(k
 
 var (
 	rootShape = newShape("the top level", `constants space kernel command replay graph target executor measure verify
-		limits workloads metrics objective search cache matrix`)
+		limits workloads metrics objective search cache matrix profiler`)
 	spaceShape  = newShape("[space]", "constraints params")
 	paramShape  = newShape("a parameter's table", "values default min max step scale permutation")
 	kernelShape = newShape("[kernel]", `source language name args problem_size grid_div_x grid_div_y grid_div_z block grid
-		shared_memory flags include defines compiler entry returns_time setup reference`)
+		shared_memory flags include defines compiler entry returns_time setup reference bytes flops`)
 	argShape       = newShape("an argument's table", "name type value size file access fill symbol expect fields")
 	fillShape      = newShape("an argument's fill", "uniform")
 	referenceShape = newShape("the kernel's reference", "source name block grid")
@@ -40,7 +40,7 @@ var (
 	// shapes is in the order in which a stray key's home is looked for.
 	shapes = []*shape{
 		kernelShape, spaceShape, searchShape, measureShape, verifyShape, limitsShape, objectiveShape, workloadsShape,
-		cacheShape, executorShape, commandShape, argShape, paramShape, fillShape, rootShape,
+		cacheShape, executorShape, commandShape, argShape, paramShape, fillShape, profilerShape, rootShape,
 	}
 )
 

@@ -22,6 +22,7 @@ type Plan struct {
 	spaceSpec spaceSpec
 	workloads []workload
 	executor  executorSpec
+	profiler  profilerSpec
 	stages    []stage
 	objective objectiveSpec
 	measure   core.Measure
@@ -51,6 +52,7 @@ func (p *Pipeline) readPlan(base constants, of combination) (*Plan, error) {
 	plan.fitCommand(root.get("measure"))
 	plan.spaceSpec = readSpace(root.get("space"), plan.workloads)
 	plan.executor = readExecutor(root.get("executor"), of.executor, p.dir, plan.target.executor, p.options)
+	plan.readProfiler(root, p.dir)
 	if r.err != nil {
 		return nil, r.err
 	}
@@ -125,7 +127,7 @@ func (plan *Plan) check(dir string) error {
 		return core.BadInput(plan.executor.key, "the executor %s runs kernels, not a [command]", plan.executor.word)
 	}
 	if plan.target.replay == nil {
-		return plan.executor.check()
+		return cmp.Or(plan.executor.check(), plan.profiler.check())
 	} else if plan.executor.word != replay.Name {
 		return core.BadInput(plan.executor.key, "a [replay] runs on no executor but its own")
 	}

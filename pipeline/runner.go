@@ -131,7 +131,7 @@ func (r *runner) prepare(ctx context.Context, plan *Plan) (core.Job, error) {
 			return job, err
 		}
 	}
-	job.Space = plan.Space
+	job.Space, job.Profiler = plan.Space, r.profilerOf(plan, job.Executor)
 	if err := r.fitCommandJob(ctx, plan, &job); err != nil {
 		return job, err
 	}
