@@ -30,7 +30,7 @@ func readMatrix(table node, options Options) []combination {
 	for _, name := range table.names() {
 		axis := table.get(name)
 		choices := readAxis(name, axis, owners)
-		if name == strategyAxis && (options.Strategy != "" || options.Only != "") || name == executorAxis && options.Executor != "" {
+		if name == strategyAxis && (options.Strategy != "" || options.Only != "") || name == executorAxis && options.localExecutor() != "" {
 			continue
 		}
 		if len(combinations)*len(choices) > maxJobs {

@@ -36,6 +36,13 @@ func newRunner(ctx context.Context, p *Pipeline, hooks Hooks) (*runner, error) {
 		// The cache opens while the executor starts. Whoever needs it gets the error.
 		go func() { _, _ = r.store() }()
 	}
+	if err = r.joinCluster(ctx); err == nil {
+		err = r.splitByKind(ctx)
+	}
+	if err != nil {
+		r.close()
+		return nil, err
+	}
 	return r, nil
 }
 
@@ -67,6 +74,7 @@ func (r *runner) cache() (core.Cache, error) {
 func (r *runner) close() {
 	var group sync.WaitGroup
 	group.Go(r.closeCache)
+	group.Go(r.leaveCluster)
 	r.stopExecutors()
 	r.host.Close()
 	group.Wait()
@@ -93,6 +101,9 @@ func (r *runner) closeCache() {
 func (r *runner) executor(spec executorSpec) (core.Executor, error) {
 	if spec.own != nil {
 		return spec.own, nil
+	}
+	if spec.clustered && r.coordinator != nil {
+		return r.onCluster(spec), nil
 	}
 	if executor, ok := r.executors[spec.choice]; ok {
 		return executor, nil
@@ -161,7 +172,7 @@ func (r *runner) addWorkloads(ctx context.Context, plan *Plan, job *core.Job) er
 		case plan.target.setup == nil:
 		case i > 0:
 			// This workload's setup may write over the files of the one before.
-			if plugin, ok := executor.(*local.Executor); ok {
+			if plugin, ok := executor.(interface{ Provide(core.Target) error }); ok {
 				err = plugin.Provide(job.Workloads[i-1].Target)
 			} else {
 				err = core.BadInput("kernel.setup", "an executor in Options.Executors keeps no copy of a workload's files, so setup can serve only one workload")
