@@ -119,7 +119,9 @@ func fromJSON(x any) (Value, error) {
 	case []any:
 		return listOf(x, fromJSON)
 	case json.Number:
-		if i, ok := parseInteger(string(x), 10); ok {
+		if i, err := x.Int64(); err == nil {
+			return Int(i), nil
+		} else if i, ok := parseInteger(string(x), 10); ok {
 			return i, nil
 		}
 		number, err := x.Float64()

@@ -88,8 +88,9 @@ func (c *Config) UnmarshalJSON(data []byte) error {
 	if !json.Valid(data) || data[0] != '{' {
 		return errors.New("a configuration must be a JSON object")
 	}
-	*c = Config{}
-	for members := splitObject(data); len(members) > 1; members = members[2:] {
+	members := splitObject(data)
+	*c = Config{slices.Grow([]string(nil), len(members)/2), slices.Grow([]expr.Value(nil), len(members)/2)}
+	for ; len(members) > 1; members = members[2:] {
 		var name, value expr.Value
 		if err := errors.Join(name.UnmarshalJSON(members[0]), value.UnmarshalJSON(members[1])); err != nil {
 			return fmt.Errorf("parameter %s: %w", members[0], err)
@@ -102,6 +103,7 @@ func (c *Config) UnmarshalJSON(data []byte) error {
 // splitObject returns a valid object's names and values in turn. A json.Decoder's
 // tokens would take half the time of reading a cached run.
 func splitObject(data []byte) (members [][]byte) {
+	members = make([][]byte, 0, 2*bytes.Count(data, []byte(":")))
 	start, depth, quoted := 1, 0, false
 	for i := start; i < len(data); i++ {
 		switch c := data[i]; {
