@@ -1,11 +1,13 @@
 package pipeline
 
 import (
+	"cmp"
 	"encoding/json"
 	"maps"
 	"path/filepath"
 	"reflect"
 	"slices"
+	"sync"
 
 	"github.com/tunerd/tunerd/backends/kernel"
 	"github.com/tunerd/tunerd/core"
@@ -16,14 +18,52 @@ import (
 // CachePath is the pipeline's cache file, or "" for the user's default one.
 func (p *Pipeline) CachePath() string { return p.cachePath }
 
-// Owns reports whether a stored run is of this job: it has the same target, objective
-// and constants, on any device and with any version of the files.
-func (plan *Plan) Owns(run core.RunInfo) bool {
+// Match is a stored run of one of a pipeline's jobs.
+type Match struct {
+	// Index is the run's place in the list that was searched.
+	Index int
+	// Outdated says what has changed since, as in "matmul.c has changed". It is empty if
+	// the run still describes the job.
+	Outdated string
+}
+
+// Matches returns, for each plan, the runs with its target, objective and constants, on
+// any device and with any version of the files.
+func (p *Pipeline) Matches(runs []core.Run) [][]Match {
+	tuned := make([][]core.Workload, len(runs))
+	for i, run := range runs {
+		tuned[i] = run.Workloads()
+	}
+	matches := make([][]Match, len(p.Plans))
+	for n, plan := range p.Plans {
+		// Files are read once for all of a plan's runs, and only if it has any.
+		present := make([]func() (core.Target, error), len(plan.workloads))
+		for i, w := range plan.workloads {
+			present[i] = sync.OnceValues(func() (core.Target, error) { return plan.target.spec.Target(p.dir, w.all, plan.Space) })
+		}
+		for i, run := range runs {
+			if !plan.owns(run.RunInfo, tuned[i]) {
+				continue
+			}
+			match := Match{Index: i}
+			for w, workload := range tuned[i] {
+				match.Outdated = cmp.Or(match.Outdated, p.changeOf(plan, present[w], workload.Target))
+			}
+			if match.Outdated == "" && plan.lacksWinner(run.Result) {
+				match.Outdated = "the space no longer holds the winner"
+			}
+			matches[n] = append(matches[n], match)
+		}
+	}
+	return matches
+}
+
+func (plan *Plan) owns(run core.RunInfo, tuned []core.Workload) bool {
 	job := core.Job{Family: plan.target.family, Objective: plan.objective.Objective}
 	if plan.target.replay != nil {
 		job.Family = plan.target.replay.Family()
 	}
-	return job.InFamily(run) && slices.EqualFunc(plan.workloads, run.Workloads(), func(w workload, tuned core.Workload) bool {
+	return plan.target.spec != nil && job.InFamily(run) && slices.EqualFunc(plan.workloads, tuned, func(w workload, tuned core.Workload) bool {
 		return maps.EqualFunc(w.all, tuned.Target.Constants, expr.Value.Equal) && plan.sameSource(tuned.Target)
 	})
 }
@@ -39,25 +79,17 @@ func (plan *Plan) sameSource(tuned core.Target) bool {
 	return !isKernel || stored != nil && stored.SourceLanguage() == spec.SourceLanguage()
 }
 
-// Outdated says what has changed since a run that the plan owns, as in "matmul.c has
-// changed". It is empty if the run still describes the job.
-func (p *Pipeline) Outdated(plan *Plan, run core.Run) string {
-	for i, tuned := range run.Workloads() {
-		if change := p.changeOf(plan, plan.workloads[i], tuned.Target); change != "" {
-			return change
-		}
-	}
+func (plan *Plan) lacksWinner(result *core.Result) bool {
 	// Without parameters of its own, a pipeline's space follows the device.
-	if run.Result != nil && run.Result.Best != nil && len(plan.spaceSpec.Params) > 0 {
-		if _, ok := plan.Space.Point(run.Result.Best.Config); !ok {
-			return "the space no longer holds the winner"
-		}
+	if result == nil || result.Best == nil || len(plan.spaceSpec.Params) == 0 {
+		return false
 	}
-	return ""
+	_, holds := plan.Space.Point(result.Best.Config)
+	return !holds
 }
 
-func (p *Pipeline) changeOf(plan *Plan, w workload, tuned core.Target) string {
-	now, err := plan.target.spec.Target(p.dir, w.all, plan.Space)
+func (p *Pipeline) changeOf(plan *Plan, present func() (core.Target, error), tuned core.Target) string {
+	now, err := present()
 	then, current := tuned.Files, now.Files
 	if plan.HasSetup() || err != nil {
 		// Data that setup makes may be gone, or be that of another job.

@@ -6,6 +6,7 @@ import (
 	"context"
 	"errors"
 	"io"
+	"maps"
 	"os"
 	"path/filepath"
 	"slices"
@@ -40,6 +41,8 @@ type exporter struct {
 	*selection
 	export.Options
 	format, output, template, prefix string
+	// inputs holds the words that may name a file which is read.
+	inputs []string
 }
 
 func (a *app) exportCommand() *cobra.Command {
@@ -72,6 +75,7 @@ RUN is converted to a header, or written through a template.`,
 	command.MarkFlagsMutuallyExclusive("format", "template")
 	complete(command, "format", exportFormats, cobra.ShellCompDirectiveNoFileComp)
 	command.RunE = func(command *cobra.Command, args []string) error {
+		e.inputs = append([]string{e.template}, args...)
 		if err := e.settleFormat(flags.Changed); err != nil {
 			return err
 		} else if write := trialWriters[e.format]; write != nil {
@@ -166,9 +170,7 @@ func (e *exporter) table(ctx context.Context, words []string) (*lookup.Table, er
 	if err != nil {
 		return nil, err
 	}
-	for _, run := range e.history() {
-		e.History = append(e.History, run.Run)
-	}
+	e.History = bare(e.history())
 	slices.SortStableFunc(selected, lastUsedFirst)
 	// Only a fallback for several devices needs trials.
 	needsTrials := slices.ContainsFunc(selected, func(run stored) bool { return run.Device != selected[0].Device })
@@ -205,6 +207,9 @@ func (e *exporter) deliver(text []byte, count int, noun string) error {
 		_, err := e.stdout.Write(text)
 		return err
 	}
+	if e.wouldOverwrite() {
+		return core.BadInput("--output", "%s is one of the files that are read", e.output)
+	}
 	if err := os.WriteFile(e.output, text, 0o666); err != nil {
 		return core.BadInput("--output", "%v", err)
 	}
@@ -213,4 +218,12 @@ func (e *exporter) deliver(text []byte, count int, noun string) error {
 	}
 	e.printf("Wrote %s to %s.\n", report.Count(count, noun), e.output)
 	return nil
+}
+
+func (e *exporter) wouldOverwrite() bool {
+	output, err := os.Stat(e.output)
+	return err == nil && slices.ContainsFunc(slices.AppendSeq(e.inputs, maps.Keys(e.read)), func(path string) bool {
+		input, err := os.Stat(path)
+		return err == nil && os.SameFile(input, output)
+	})
 }

@@ -13,7 +13,6 @@ import (
 
 	"github.com/tunerd/tunerd/core"
 	"github.com/tunerd/tunerd/internal/export"
-	"github.com/tunerd/tunerd/internal/report"
 	"github.com/tunerd/tunerd/sdk/lookup"
 )
 
@@ -117,7 +116,7 @@ func readTable(path string) (*lookup.Table, error) {
 	}
 	table, err := lookup.Parse(text)
 	if err != nil {
-		return nil, badFile{&core.InputError{Key: path, Cause: report.Clean(err.Error())}, err}
+		return nil, badFile{&core.InputError{Key: path, Cause: err.Error()}, err}
 	}
 	return table, nil
 }

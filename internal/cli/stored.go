@@ -15,7 +15,6 @@ import (
 
 	"github.com/tunerd/tunerd/cache"
 	"github.com/tunerd/tunerd/core"
-	"github.com/tunerd/tunerd/internal/report"
 	"github.com/tunerd/tunerd/pipeline"
 )
 
@@ -80,7 +79,7 @@ func (s stored) load(ctx context.Context, read func(*cache.SQLite, context.Conte
 }
 
 func (a *app) warnf(format string, args ...any) {
-	fmt.Fprintln(a.progress, "warning:", report.Clean(fmt.Sprintf(format, args...)))
+	fmt.Fprintln(a.progress, "warning:", fmt.Sprintf(format, args...))
 }
 
 func (s *selection) pick(ctx context.Context, words []string) (selected []stored, err error) {
@@ -147,6 +146,14 @@ func (s *selection) history() (all []stored) {
 	return all
 }
 
+func bare(selected []stored) []core.Run {
+	runs := make([]core.Run, len(selected))
+	for i, run := range selected {
+		runs[i] = run.Run
+	}
+	return runs
+}
+
 func lastUsedFirst(a, b stored) int { return b.At.Compare(a.At) }
 
 func trueFirst(a, b bool) int {
@@ -208,10 +215,11 @@ func (s *selection) ofPipeline(ctx context.Context, path string) (found []stored
 		return nil, err
 	}
 	var missing []string
-	for _, plan := range p.Plans {
-		owned := slices.DeleteFunc(slices.Clone(all), func(run stored) bool { return !plan.Owns(run.RunInfo) })
-		for i := range owned {
-			owned[i].checked, owned[i].outdated = true, p.Outdated(plan, owned[i].Run)
+	for n, matches := range p.Matches(bare(all)) {
+		plan, owned := p.Plans[n], make([]stored, len(matches))
+		for i, match := range matches {
+			owned[i] = all[match.Index]
+			owned[i].checked, owned[i].outdated = true, match.Outdated
 		}
 		slices.SortStableFunc(owned, func(a, b stored) int {
 			return cmp.Or(trueFirst(a.Result != nil, b.Result != nil), trueFirst(a.outdated == "", b.outdated == ""),

@@ -2,6 +2,7 @@ package e2e
 
 import (
 	"encoding/json"
+	"fmt"
 	"os"
 	"path/filepath"
 	"strings"
@@ -58,6 +59,9 @@ func TestExportSelectsRunsAndKnowsStaleOnes(t *testing.T) {
 		equal(t, "the table of "+strings.Join(words, " "), same.stdout.String(), byFile.stdout.String())
 	}
 	p.tunerd(0, "export", "1", "--cache", "trials.db").ships("priced", 512, 1)
+	for _, input := range []string{"tune.toml", "./trials.db"} {
+		p.tunerd(2, "export", "tune.toml", "-o", input).says("one of the files that are read")
+	}
 	p.tunerd(2, "export", "9", "--cache", "trials.db").says("no run 9")
 	p.tunerd(2, "export", "price", "--cache", "trials.db").says(`no run named "price"`)
 
@@ -124,6 +128,21 @@ metrics = { cost = { regex = 'cost (\d+)' } }
 		warnings := p.tunerd(0, "export", "tune.toml", "-o", "tuned.json").stderr.String()
 		equal(t, "doubt of the version", strings.Contains(warnings, `has no "inputs"`), inputs == "")
 		p.tunerd(0, "lookup", "tuned.json", "--device", "cpu", "--size", "400").prints("^tile=8\n$").says("UNVERIFIED")
+	}
+}
+
+func TestExportJoinsTheCachesOfSeveralDevices(t *testing.T) {
+	t.Parallel()
+	p := newProject(t, "[replay]\nfile = \"sweep.json\"\n[search]\nstrategy = \"grid\"\n")
+	for device, times := range map[string][]any{"A": {1, 1.1, 5}, "B": {50, 11, 10}} {
+		p.write("sweep.json", fmt.Sprintf(`{"device_name":"`+device+`","kernel_name":"k","tune_params_keys":["tile"],"tune_params":{"tile":[1,2,3]},
+"cache":{"1":{"tile":1,"time":%v},"2":{"tile":2,"time":%v},"3":{"tile":3,"time":%v}}}`, times...))
+		p.tune("--cache", device+".db")
+	}
+	p.tunerd(2, "export", "1", "--cache", "A.db", "--cache", "B.db").says("each cache has its own ids")
+	p.tunerd(0, "export", "k", "--cache", "A.db", "--cache", "B.db", "-o", "tuned.json")
+	for device, want := range map[string]string{"replay/A": "tile=1", "replay/B": "tile=3", "replay/C": "tile=2"} {
+		p.tunerd(0, "lookup", "tuned.json", "--device", device).prints(want)
 	}
 }
 

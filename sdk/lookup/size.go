@@ -11,8 +11,8 @@ const MaxDimensions = 16
 
 const (
 	fractionBits = 26
-	// slack is the most that rounding can part two equal distances: each dimension has
-	// four positions in their difference, and each is under one unit off.
+	// slack is more than rounding can part two equal distances. A position is up to about
+	// one unit low, so a dimension adds at most about two to their difference.
 	slack = 4 * MaxDimensions
 )
 
