@@ -31,6 +31,8 @@ type Settings struct {
 	Seeds int `json:"seeds"`
 	// Builds is how many run at once, on the virtual clock.
 	Builds int `json:"jobs"`
+	// Workers is how many machines share a run, each with Builds and a device. 0 is no cluster.
+	Workers int `json:"workers,omitempty"`
 	// MaxTrials ends a run, which is a miss unless it has come near the optimum.
 	MaxTrials int `json:"max_trials"`
 	// Budgets are the numbers of trials at which the share of the optimum is taken, in order.

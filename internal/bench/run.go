@@ -6,6 +6,7 @@ import (
 	"math"
 	"time"
 
+	"github.com/tunerd/tunerd/backends/replay"
 	"github.com/tunerd/tunerd/core"
 	"github.com/tunerd/tunerd/core/space"
 )
@@ -51,10 +52,14 @@ func (r *Recording) run(ctx context.Context, contender Contender, seed uint64, s
 			stop()
 		}
 	}
-	_, err := core.Tune(running, r.executor.Job(core.Job{
+	job := r.executor.Job(core.Job{
 		Builds: settings.Builds, Observe: observe,
 		Stages: []core.Stage{{Name: contender.Name, Strategy: strategy, Seed: seed, MaxTrials: settings.MaxTrials}},
-	}))
+	})
+	if settings.Workers > 0 {
+		job = replay.Spread(job, settings.Workers)
+	}
+	_, err := core.Tune(running, job)
 	if errors.Is(err, core.ErrInterrupted) && ctx.Err() == nil {
 		err = nil
 	}

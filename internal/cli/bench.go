@@ -59,6 +59,7 @@ optimum, and the share of the optimum by budget. It needs no device and no cache
 	flags.IntSliceVar(&given.Budgets, "budgets", []int{10, 25, 50, 100}, "take the share of the optimum after `N,M` trials")
 	flags.StringVar((*string)(&given.Hints), "hints", string(bench.HintsNone), "start warm from the kernel's other recordings; `KIND` is "+strings.Join(hintKinds, ", "))
 	flags.Lookup("hints").NoOptDefVal = string(bench.HintsOthers)
+	flags.IntVar(&given.Workers, "workers", 0, "model a cluster of `N` machines, each with a device and --jobs builds")
 	flags.StringVar(&given.plot, "plot", "", "also draw the figures in `FILE.svg`")
 	complete(command, "strategy", wasm.Builtins(), cobra.ShellCompDirectiveDefault)
 	complete(command, "hints", hintKinds, cobra.ShellCompDirectiveNoFileComp)
@@ -76,6 +77,8 @@ func (f *benchFlags) check() error {
 		return core.BadInput("--seeds", "must be from 1 to %d", mostSeeds)
 	case f.Builds < 1:
 		return core.BadInput("--jobs", "must be over zero")
+	case f.Workers < 0 || f.Workers > f.MaxTrials:
+		return core.BadInput("--workers", "must be from 0 to --max-trials")
 	case f.MaxTrials < 1:
 		return core.BadInput("--max-trials", "must be over zero")
 	case f.Budgets[0] < 1:
