@@ -7,6 +7,7 @@ import (
 	"fmt"
 
 	"github.com/tunerd/tunerd/core"
+	"github.com/tunerd/tunerd/fusion"
 )
 
 // Hooks let a caller follow a run. Each may be nil.
@@ -14,7 +15,8 @@ type Hooks struct {
 	// Setup is called before a job's setup command runs.
 	Setup func(argv []string)
 	// Before is called with each job just before it is tuned. It may change the job,
-	// for instance to set Observe or to give it another cache.
+	// for instance to set Observe or to give it another cache. For a [graph] it is called
+	// with the job of each kernel, whose [Plan.Part] is set.
 	Before func(plan *Plan, job *core.Job)
 	// After is called when a job has ended, whether or not it came to be tuned.
 	After func(outcome Outcome)
@@ -26,6 +28,8 @@ type Outcome struct {
 	Plan *Plan
 	// Err is nil only if the job ran to its end and has a winner.
 	Err error
+
+	graph *fusion.Result
 }
 
 // ErrNoWinner is the error of a job in which no configuration could win.
@@ -83,7 +87,7 @@ func (p *Pipeline) Run(ctx context.Context, hooks Hooks) ([]Outcome, error) {
 // Any other error comes again when its job runs.
 func (r *runner) preflight(ctx context.Context) error {
 	for _, plan := range r.Plans[1:] {
-		if plan.target.setup != nil {
+		if plan.target.setup != nil || plan.IsGraph() {
 			continue
 		}
 		if _, err := r.prepare(ctx, plan); isBadInput(err) {
@@ -103,18 +107,16 @@ func isBadInput(err error) bool {
 
 func (r *runner) tune(ctx context.Context, plan *Plan) Outcome {
 	outcome := Outcome{Plan: plan}
-	job, err := r.prepare(ctx, plan)
-	if err == nil {
-		job.Cache, err = r.cache()
-	}
-	if err == nil {
-		if plan.target.replay != nil {
-			job = plan.target.replay.Job(job)
+	var err error
+	if plan.IsGraph() {
+		var tuned fusion.Result
+		tuned, err = r.tuneGraph(ctx, plan)
+		outcome.Result, outcome.graph = tuned.Result, &tuned
+	} else {
+		var job core.Job
+		if job, err = r.prepare(ctx, plan); err == nil {
+			outcome.Result, err = r.tuneJob(ctx, plan, job)
 		}
-		if r.hooks.Before != nil {
-			r.hooks.Before(plan, &job)
-		}
-		outcome.Result, err = core.Tune(ctx, job)
 	}
 	outcome.Name = plan.Name
 	switch {
@@ -128,6 +130,19 @@ func (r *runner) tune(ctx context.Context, plan *Plan) Outcome {
 		outcome.Err = failureOf(*plan.only, outcome.Trials)
 	}
 	return outcome
+}
+
+func (r *runner) tuneJob(ctx context.Context, plan *Plan, job core.Job) (result core.Result, err error) {
+	if job.Cache, err = r.cache(); err != nil {
+		return result, err
+	}
+	if plan.target.replay != nil {
+		job = plan.target.replay.Job(job)
+	}
+	if r.hooks.Before != nil {
+		r.hooks.Before(plan, &job)
+	}
+	return core.Tune(ctx, job)
 }
 
 func whyNoWinner(trials []core.Trial) error {

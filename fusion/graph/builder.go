@@ -214,7 +214,10 @@ func (b *Builder) number(part *syntax, user string) (float64, error) {
 
 // add completes an operator with its result, which has the given type.
 func (b *Builder) add(op *Op, of kernel.Type, text string) (*Tensor, error) {
-	key := fmt.Sprint(op.Kind, op.Args, op.Attributes, of)
+	key := fmt.Sprint(op.Kind, op.Attributes, of)
+	for _, arg := range op.Args {
+		key += fmt.Sprintf(" %p %v", arg.Tensor, arg.Number)
+	}
 	if known := b.known[key]; known != nil {
 		return known, nil
 	}
