@@ -35,9 +35,8 @@ type target struct {
 }
 
 // targetKinds maps a target's table to its reader, which is given the whole file.
-// A nil reader marks a name that is reserved.
 var targetKinds = map[string]func(root node) target{
-	"kernel": readKernel, "command": readCommand, "replay": readReplay, "graph": nil, freeFormKind: readFreeForm,
+	"kernel": readKernel, "command": readCommand, "replay": readReplay, "graph": readGraph, freeFormKind: readFreeForm,
 }
 
 func readTarget(root node) target {
@@ -47,11 +46,9 @@ func readTarget(root node) target {
 	})
 	switch {
 	case len(kinds) == 0:
-		return target{unusable: core.BadInput("", "there is nothing to tune; add a [kernel] table, or a [command]")}
+		return target{unusable: core.BadInput("", "there is nothing to tune; add a [kernel] table, or a [command] or a [graph]")}
 	case len(kinds) > 1:
 		root.get(kinds[1]).fail("a job has one target, and this one already has [%s]", kinds[0])
-	case targetKinds[kinds[0]] == nil:
-		return target{unusable: core.BadInput(kinds[0], "this version cannot tune a [%s]; it tunes a [kernel], a [replay] or a [target]", kinds[0])}
 	default:
 		return targetKinds[kinds[0]](root)
 	}

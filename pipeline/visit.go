@@ -22,6 +22,8 @@ func (p *Pipeline) CheckVisit() error {
 	for _, plan := range p.Plans {
 		if plan.target.replay != nil {
 			return p.blame(core.BadInput("replay", "a recording has no source to build and time"), plan.label)
+		} else if plan.IsGraph() {
+			return p.blame(core.BadInput("graph", "a [graph] has no source of its own to build and time; `tunerd run --emit DIR` writes its kernels"), plan.label)
 		}
 	}
 	return nil

@@ -70,6 +70,10 @@ func (a *app) printSpaces(p *pipeline.Pipeline, indent string) {
 		if name != "" {
 			name += ": "
 		}
+		if plan.IsGraph() {
+			a.printf("%s%s%s; each kernel's space comes from the device\n", indent, name, report.Count(plan.GraphSize(), "operator"))
+			continue
+		}
 		a.printf("%s%s%s, %s\n", indent, name, report.Count(len(plan.Space.Names()), "parameter"), report.SpaceSize(plan.Space.Size()))
 	}
 }
