@@ -7,6 +7,7 @@ import (
 	"io"
 	"io/fs"
 	"os"
+	"path/filepath"
 	"strings"
 
 	"github.com/BurntSushi/toml"
@@ -21,6 +22,8 @@ const (
 	maxDepth     = 32
 	maxKeyBytes  = 512
 )
+
+var errTooLarge = errors.New("a pipeline may be at most 1 MiB")
 
 // Error is a fault at a place in a pipeline file. It wraps a [*core.InputError].
 type Error struct {
@@ -54,11 +57,13 @@ type document struct {
 func readDocument(path string) (*document, error) {
 	doc := &document{path: path}
 	text, err := readCapped(path)
-	if err != nil {
+	if extension := filepath.Ext(path); extension == ".gz" || extension == ".json" && errors.Is(err, errTooLarge) {
+		return nil, doc.errorAt(0, "a T1 file is plain JSON of at most 1 MiB; "+t1.NotResults)
+	} else if err != nil {
 		return nil, doc.errorAt(0, withoutPath(err).Error())
 	}
 	// No TOML starts with a brace.
-	if bytes.HasPrefix(bytes.TrimLeft(text, "\ufeff \t\r\n"), []byte("{")) {
+	if filepath.Ext(path) == ".json" || bytes.HasPrefix(bytes.TrimLeft(text, "\ufeff \t\r\n"), []byte("{")) {
 		return parseT1(path, text, "")
 	}
 	return parseDocument(path, text)
@@ -91,7 +96,7 @@ func readCapped(path string) ([]byte, error) {
 	defer file.Close()
 	text, err := io.ReadAll(io.LimitReader(file, maxFileBytes+1))
 	if len(text) > maxFileBytes {
-		return nil, errors.New("a pipeline may be at most 1 MiB")
+		return nil, errTooLarge
 	}
 	return text, err
 }

@@ -93,6 +93,7 @@ func TestImportedResultsAreHintsAndNothingMore(t *testing.T) {
 	p.tunerd(2, "import", "theirs.json", ownCache, "--metric", "speed").says("it has time, rate")
 	p.tunerd(2, "import", "theirs.json", "-o", "x").says("--output: it does not apply")
 	p.tunerd(2, "run", "theirs.json", ownCache).says("tunerd import")
+	p.tunerd(2, "run", "theirs.json.gz", ownCache).says("tunerd import")
 	p.tunerd(2, "export", "cost", ownCache)
 
 	tuned := p.tune(ownCache)

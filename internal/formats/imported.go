@@ -2,6 +2,7 @@ package formats
 
 import (
 	"iter"
+	"strings"
 
 	"github.com/tunerd/tunerd/core"
 	"github.com/tunerd/tunerd/core/expr"
@@ -22,7 +23,7 @@ func (r *Recording) Trials(metric string) iter.Seq[core.Trial] {
 				Status: core.StatusOK, Failure: e.Failure, Metrics: e.Metrics, BuildMS: e.CompileMS, MeasureMS: e.RunMS,
 			}
 			for i, index := range e.Point {
-				t.Config.Values[i] = r.Params[i].Values[index]
+				t.Config.Values[i] = unflattened(r.Params[i].Values[index])
 			}
 			if value, measured := e.Metrics[metric]; measured {
 				t.Value = &value
@@ -36,4 +37,15 @@ func (r *Recording) Trials(metric string) iter.Seq[core.Trial] {
 			}
 		}
 	}
+}
+
+// unflattened gives back a list, such as a permutation, that a recording holds as a string.
+func unflattened(value expr.Value) expr.Value {
+	var list expr.Value
+	if value.Kind() == expr.KindString && strings.HasPrefix(value.String(), "[") && list.UnmarshalJSON([]byte(value.String())) == nil {
+		if list.String() == value.String() {
+			return list
+		}
+	}
+	return value
 }

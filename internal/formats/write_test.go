@@ -68,6 +68,14 @@ func TestWrittenTrialsAreReadBack(t *testing.T) {
 	}
 }
 
+func TestAPermutationComesBackFromT4(t *testing.T) {
+	run := sampleRun()
+	run.Trials[0].Config.Values[1] = expr.List(expr.Int(1), expr.Int(0))
+	if got := slices.Collect(parse(t, written(t, WriteT4, run)).Trials(TimeMetric))[0].Config; got.Key() != run.Trials[0].Config.Key() {
+		t.Error(got.Key())
+	}
+}
+
 func TestSeveralWorkloadsHaveOneTime(t *testing.T) {
 	run := sampleRun()
 	run.Trials[0].Metrics = map[string]float64{"0/time": 1, "1/time": 16}

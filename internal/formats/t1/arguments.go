@@ -90,9 +90,10 @@ func (a *argument) scalar() {
 	if a.width != "" {
 		a.n.get("Type").refuse("a vector type cannot be passed by value")
 	}
-	switch how := a.fillType(); how {
+	switch a.fillType() {
 	case "Random":
-		a.n.get("FillType").refuse("a scalar needs a FillValue, and cannot be random")
+		a.n.get("FillType").note("not used; a scalar is its FillValue")
+		fallthrough
 	case "", "Constant":
 		a.set("value", formula(a.n.need("FillValue").formula()), a.n.get("FillValue"))
 	}

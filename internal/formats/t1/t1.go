@@ -9,9 +9,13 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/tunerd/tunerd/core/space"
 )
+
+// NotResults is advice for one who gave another tuner's output in place of its input.
+const NotResults = `a file of results is for "tunerd import", or for a pipeline's [replay]`
 
 // Place is a value in a T1 file, such as "KernelSpecification.Arguments[2].Size".
 type Place struct {
@@ -81,6 +85,9 @@ func (c *converter) inline(key string, from *node) *table {
 // Convert converts the content of the file at path, for a pipeline that lies in dir. Both
 // are absolute, and their folders free of links. It returns the first fault, if there is one.
 func Convert(content []byte, path, dir string) (*Pipeline, *Remark) {
+	if !utf8.Valid(content) {
+		return nil, &Remark{Place: Place{Line: 1}, Text: "the file is not in UTF-8; save it so"}
+	}
 	root, fault := parse(bytes.TrimPrefix(content, []byte("\ufeff")))
 	if fault != nil {
 		return nil, fault
@@ -88,7 +95,7 @@ func Convert(content []byte, path, dir string) (*Pipeline, *Remark) {
 	c := &converter{from: filepath.Dir(path), to: dir, places: map[string]*node{}}
 	c.constants = c.table("constants", root)
 	if !root.get("ConfigurationSpace").present() {
-		root.fail(`a T1 file needs "ConfigurationSpace"; a file of results is for "tunerd import", or for a pipeline's [replay]`)
+		root.fail(`a T1 file needs "ConfigurationSpace"; %s`, NotResults)
 	}
 	c.space(root.get("ConfigurationSpace"))
 	if spec := root.get("KernelSpecification"); spec.present() {
