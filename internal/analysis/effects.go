@@ -106,18 +106,22 @@ type setting struct {
 	text   string
 }
 
+// valueOf looks for a parameter at its usual index first, which saves a search.
+func valueOf(t *core.Trial, index int, name string) expr.Value {
+	if names := t.Config.Names; index < len(names) && names[index] == name {
+		return t.Config.Values[index]
+	}
+	value, _ := t.Config.Get(name)
+	return value
+}
+
 func newColumn(ranked []*core.Trial, index int, name string) column {
 	seen := map[setting]int{}
 	var settings []setting
 	var values []expr.Value
 	codes := make([]int, len(ranked))
 	for i, t := range ranked {
-		var value expr.Value
-		if names := t.Config.Names; index < len(names) && names[index] == name {
-			value = t.Config.Values[index]
-		} else {
-			value, _ = t.Config.Get(name)
-		}
+		value := valueOf(t, index, name)
 		var key setting
 		var numeric, known bool
 		if key.number, numeric = value.Float(); !numeric {
