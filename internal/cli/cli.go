@@ -147,7 +147,7 @@ A pipeline file names the kernel, its arguments and the parameters to tune.
 		return err
 	}
 	root.AddCommand(
-		a.runCommand(), a.spaceCommand(), a.checkCommand(), a.devicesCommand(), a.cacheCommand(), a.benchCommand(), a.newCommand(), a.importCommand(),
+		a.runCommand(), a.spaceCommand(), a.checkCommand(), a.analyzeCommand(), a.devicesCommand(), a.cacheCommand(), a.benchCommand(), a.newCommand(), a.importCommand(),
 		a.reportCommand(), a.regressCommand(), a.exportCommand(), a.lookupCommand(), a.workerCommand(),
 	)
 	return root
