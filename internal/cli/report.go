@@ -104,11 +104,7 @@ func describeRuns(ctx context.Context, selection *selection, words, front []stri
 	}
 	documents := make([]*report.Document, len(selected))
 	for i, picked := range selected {
-		var run core.Run
-		err := withCache(ctx, picked.path, nil, func(ctx context.Context, store *cache.SQLite, _ []int64) (err error) {
-			run, err = store.Outline(ctx, picked.ID)
-			return err
-		})
+		run, err := picked.load(ctx, (*cache.SQLite).Outline)
 		if err != nil {
 			return nil, err
 		}

@@ -22,6 +22,7 @@ func (a *app) runCommand() *cobra.Command {
 	var options pipeline.Options
 	var seed uint64
 	var view dashboardOptions
+	var graphs graphOptions
 	command := &cobra.Command{
 		Use:   "run FILE",
 		Short: "Tune the jobs of a pipeline",
@@ -49,13 +50,13 @@ best so far. Every finished trial is saved, and the same command resumes.`,
 			}
 			options.Log = a.log
 			view.wanted = view.wanted || flags.Changed("dashboard-port")
-			return a.run(command.Context(), args[0], options, view)
+			return a.run(command.Context(), args[0], options, view, graphs)
 		},
 	}
 	flags := command.Flags()
 	flags.SortFlags = false
 	flags.StringVar(&options.Strategy, "strategy", "", "search with `NAME`: "+strings.Join(wasm.Builtins(), ", ")+" or a .wasm file")
-	flags.StringVar(&options.Executor, "executor", "", "run on `NAME`: "+strings.Join(pipeline.Executors(), ", ")+" or a program's path")
+	flags.StringVar(&options.Executor, "executor", "", "run on `NAME`: "+strings.Join(pipeline.Executors(), ", ")+", cluster or a program's path")
 	flags.IntVar(&options.MaxTrials, "max-trials", 0, "end each stage after `N` trials")
 	flags.DurationVar(&options.TimeLimit, "time-limit", 0, "end each stage after `TIME`, such as 90s or 1h")
 	flags.Uint64Var(&seed, "seed", 0, "seed the search with `N`")
@@ -63,11 +64,14 @@ best so far. Every finished trial is saved, and the same command resumes.`,
 	flags.StringVar(&options.CachePath, "cache", "", "keep trials in the SQLite file `PATH`")
 	flags.BoolVar(&options.NoCache, "no-cache", false, "neither read nor write a cache")
 	flags.BoolVar(&options.NoHints, "no-hints", false, "start cold, whatever the cache holds of related jobs")
+	flags.BoolVar(&options.Resume, "resume", false, "trust the last search's trials of a [command] that has no inputs")
 	flags.StringVar(&options.Only, "only", "", "try just the default and `a=1,b=2`, and print whole failure logs")
+	graphs.addFlags(flags)
 	flags.BoolVar(&view.wanted, "dashboard", false, "serve a live report on this machine, and print its address")
 	flags.Uint16Var(&view.port, "dashboard-port", 0, "serve it on port `N` (default: a free one)")
+	a.clusterFlags(flags, &options)
 	complete(command, "strategy", wasm.Builtins(), cobra.ShellCompDirectiveDefault)
-	complete(command, "executor", pipeline.Executors(), cobra.ShellCompDirectiveDefault)
+	complete(command, "executor", append(pipeline.Executors(), "cluster"), cobra.ShellCompDirectiveDefault)
 	return command
 }
 
@@ -76,13 +80,22 @@ func hideRunFlags(root *cobra.Command) {
 	root.Flags().VisitAll(func(flag *pflag.Flag) { flag.Hidden = true })
 }
 
-func (a *app) run(ctx context.Context, path string, options pipeline.Options, view dashboardOptions) error {
+func (a *app) run(ctx context.Context, path string, options pipeline.Options, view dashboardOptions, graphs graphOptions) error {
 	p, err := a.load(path, options)
+	if err == nil {
+		err = graphs.check(p)
+	}
 	if err != nil {
 		return err
 	}
 	contextOf := func(plan *pipeline.Plan) report.Context {
 		known := report.Context{Space: plan.Space, Only: options.Only != "", Combine: plan.Combine(), Unclosed: plan.Unclosed(), NoMacros: plan.FreeForm()}
+		if plan.IsCommand() {
+			known.NoMacros, known.CommandLines = true, plan.CommandLines
+		}
+		if plan.Part() != "" {
+			return known // No command runs one kernel of a graph.
+		}
 		known.Reproduce = func(config space.Config) string {
 			argv := []string{"tunerd", "run", path}
 			if options.Executor != "" {
@@ -98,8 +111,8 @@ func (a *app) run(ctx context.Context, path string, options pipeline.Options, vi
 	hooks := pipeline.Hooks{
 		Setup: func(argv []string) { fmt.Fprintln(a.progress, "setup:", shellescape.QuoteCommand(argv)) },
 		Before: func(plan *pipeline.Plan, job *core.Job) {
-			position := ""
-			if len(p.Plans) > 1 {
+			position := plan.Part()
+			if len(p.Plans) > 1 && position == "" {
 				position = fmt.Sprintf("job %d of %d", slices.Index(p.Plans, plan)+1, len(p.Plans))
 			}
 			job.Observe = a.progress.Follow(*job, position, contextOf(plan))
@@ -121,7 +134,7 @@ func (a *app) run(ctx context.Context, path string, options pipeline.Options, vi
 		return err
 	}
 	if a.json {
-		if err := a.printJSON(map[string]any{"jobs": outcomes}); err != nil {
+		if err := a.printJSON(runDocument(outcomes)); err != nil {
 			return err
 		}
 	} else if len(outcomes) > 1 {
@@ -130,6 +143,9 @@ func (a *app) run(ctx context.Context, path string, options pipeline.Options, vi
 			results[i] = outcome.Result
 		}
 		report.Comparison(a.stdout, a.style, results)
+	}
+	if err := graphs.write(outcomes, len(p.Plans) > 1); err != nil {
+		return err
 	}
 	if err != nil {
 		return shown{err}
@@ -140,7 +156,9 @@ func (a *app) run(ctx context.Context, path string, options pipeline.Options, vi
 // conclude shows how one job ended, as soon as it has.
 func (a *app) conclude(outcome pipeline.Outcome, context report.Context, several bool) {
 	if !a.json && len(outcome.Trials) > 0 {
-		report.Summary(a.stdout, a.style, outcome.Result, context)
+		if !report.Graph(a.stdout, a.style, outcome.Result) {
+			report.Summary(a.stdout, a.style, outcome.Result, context)
+		}
 		if several {
 			fmt.Fprintln(a.stdout)
 		}

@@ -77,6 +77,9 @@ func (d *Document) tiles(s *summary) []Tile {
 	if value.Label += cleanLine(d.Objective); len(d.Workloads) > 0 {
 		value.Note += "; " + combinations[s.Combine]
 	}
+	if d.FinalsWorker != "" {
+		value.Note += ", on " + cleanLine(d.FinalsWorker)
+	}
 	tiles := []Tile{value}
 	if lines := s.speedup(); lines != nil {
 		speedup := Tile{Label: "Speed-up", Value: "none", Note: strings.TrimPrefix(lines[0], "none: ")}

@@ -25,7 +25,12 @@ const (
 	Imported   State = "imported"
 	// Stopped is a job of this process that ended in an error or an interruption.
 	Stopped State = "stopped"
+	// Searched is a job of this process whose result went into another's.
+	Searched State = "searched"
 )
+
+// open reports whether there are trials but no result.
+func (s State) open() bool { return s == Unfinished || s == Running || s == Searched }
 
 // Document is all that a report says of one run. Its JSON is that of the result, with
 // more keys. Trials are numbered from 1.
@@ -96,7 +101,7 @@ func (d *Document) complete(workloads []core.Workload) *Document {
 	if d.Progress = []Step{}; d.State != Imported {
 		d.Progress = d.steps()
 	}
-	if d.State == Unfinished || d.State == Running {
+	if d.State.open() {
 		d.leadBySearch()
 	}
 	d.Standings, d.Roofline = d.standings(), d.roofline()

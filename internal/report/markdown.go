@@ -34,7 +34,7 @@ func (d *Document) Markdown(w io.Writer) {
 }
 
 // plainWord means nothing to Markdown, nor to the sites that add links, mentions and emoji to it.
-var plainWord = regexp.MustCompile(`^[(-]?[\pL\pN·…][\pL\pN.,;%×'/()+-]*:?$|^[=-]?$`)
+var plainWord = regexp.MustCompile(`^[(-]?[\pL\pN·…][\pL\pN.,;%×'/()+-]*:?$|^[=-]?$|^\d\d:\d\d$`)
 
 // inline keeps text from being markup, by making code of each run of words that could be.
 // The result must not start a line unless its first word is tunerd's own.

@@ -141,9 +141,9 @@ func (p *Progress) announce(t *tracker, event core.Event) {
 			p.say("searching with " + t.stageName() + ", " + t.budget())
 		}
 	case core.Waiting:
-		if !event.Over && !t.toldWaiting {
+		if !event.Over && (!t.toldWaiting || event.For != "") {
 			t.toldWaiting = true
-			p.say(waitingText)
+			p.say(t.waitingFor)
 		}
 	case core.FinalsStarted:
 		p.say(t.stamp(p.now()) + t.counts.text(false) + "; " + t.finalsText())

@@ -56,6 +56,21 @@ func (d *Document) standings() []Standing {
 	return standings
 }
 
+// tiesBesideFinalists counts the ties, and names those that the standings leave out.
+func (s *summary) tiesBesideFinalists() []string {
+	measured := map[string]bool{}
+	for _, finalist := range s.result.Finalists {
+		measured[finalist.Config.Key()] = true
+	}
+	var twins []string
+	for _, tie := range s.result.Best.Ties {
+		if !measured[tie.Key()] {
+			twins = append(twins, "with the same code as a finalist: "+configText(tie))
+		}
+	}
+	return append([]string{Count(len(s.result.Best.Ties), "configuration") + " cannot be told from the winner"}, s.shorten(twins, mostTies)...)
+}
+
 func unlikeSettings(config, from space.Config) string {
 	var unlike space.Config
 	for i, name := range config.Names {

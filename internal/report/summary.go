@@ -34,6 +34,8 @@ type Context struct {
 	Unclosed bool
 	// NoMacros is set when parameters are not macros, so the winner is not given as flags.
 	NoMacros bool
+	// CommandLines returns a program's build and run, to paste. It may be nil, and either may be empty.
+	CommandLines func(space.Config) (build, run string)
 
 	// state is set for a report, which may be of a run that has no result.
 	state State
@@ -109,6 +111,13 @@ func (s *summary) winner() {
 		text = configText(best.Config)
 	}
 	s.add(label, s.good(s.bold(text)))
+	if s.CommandLines != nil {
+		build, run := s.CommandLines(best.Config)
+		if build != "" {
+			s.add("Build", cleanLine(build))
+		}
+		s.add("Run", cleanLine(run))
+	}
 
 	if label = "Objective"; s.objective.isTime() {
 		label = "Time"
@@ -116,6 +125,9 @@ func (s *summary) winner() {
 	s.add(label, s.bold(s.objective.named(best.Value))+s.dim("  ("+s.basis()+")"))
 	if len(s.result.Workloads) > 0 {
 		s.add("", s.dim(combinations[s.Combine]))
+	}
+	if s.result.FinalsWorker != "" {
+		s.add("", s.dim("measured on the worker "+cleanLine(s.result.FinalsWorker)))
 	}
 	s.add("Speed-up", s.speedup()...)
 	s.add("Metrics", s.metrics()...)
@@ -197,6 +209,8 @@ func (s *summary) ties() []string {
 	ties := s.result.Best.Ties
 	if len(ties) == 0 {
 		return []string{"none"}
+	} else if s.state != "" {
+		return s.tiesBesideFinalists()
 	}
 	lines := make([]string, len(ties))
 	for i, tie := range ties {
@@ -283,8 +297,8 @@ func (s *summary) warnings() []string {
 		}
 	}
 	r := s.result
-	open := s.state == Unfinished || s.state == Running
-	warn(r.Best != nil && open, "the run has not finished, so these figures are rough and no check is final")
+	open := s.state.open()
+	warn(r.Best != nil && open, "these figures are from the search: no finals have confirmed or verified them")
 	warn(r.Best != nil && !open && !s.decided(), "stopped before the finals, so these figures are rough")
 	warn(r.Contended, "contended: another process on the device may have skewed timings")
 	warn(r.Throttled > 0, "the device was throttled in "+Count(r.Throttled, "run")+" that had to be kept")

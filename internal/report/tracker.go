@@ -38,7 +38,9 @@ type tracker struct {
 	began        time.Time
 	waited       time.Duration
 	waitingSince time.Time
-	toldWaiting  bool
+	// waitingFor says what for, as a line to show.
+	waitingFor  string
+	toldWaiting bool
 }
 
 func newTracker(job core.Job, position string, context Context, now time.Time) *tracker {
@@ -67,7 +69,9 @@ func (t *tracker) apply(event core.Event, now time.Time) {
 		t.began = t.began.Add(-max(0, time.Duration(event.Trial.ElapsedS*float64(time.Second))-t.elapsed(now)))
 	case core.Waiting:
 		if !event.Over {
-			t.waitingSince = now
+			if t.waitingSince, t.waitingFor = now, waitingText; event.For != "" {
+				t.waitingFor = "waiting for " + cleanLine(event.For)
+			}
 		} else if !t.waitingSince.IsZero() {
 			t.waited, t.waitingSince = t.waited+now.Sub(t.waitingSince), time.Time{}
 		}
@@ -249,7 +253,7 @@ func (t *tracker) panel(style Style, now time.Time, columns int) []string {
 		s.add("Finals", t.finalsText())
 	}
 	if !t.waitingSince.IsZero() {
-		s.add("Paused", style.warning(waitingText+" ("+clock(now.Sub(t.waitingSince))+")"))
+		s.add("Paused", style.warning(t.waitingFor+" ("+clock(now.Sub(t.waitingSince))+")"))
 	}
 	return s.lines
 }

@@ -1,6 +1,7 @@
 package page
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"slices"
@@ -54,6 +55,7 @@ type liveJob struct {
 
 // Follow starts to show a job, and changes it so that the dashboard hears of its trials.
 func (d *Dashboard) Follow(job *core.Job, known report.Context) {
+	d.leave()
 	ctx, stop := context.WithCancel(context.Background())
 	live := &liveJob{
 		job: *job, context: known, started: time.Now(), slot: d.nextSlot(), changed: make(chan struct{}, 1), stop: stop,
@@ -71,25 +73,42 @@ func (d *Dashboard) Follow(job *core.Job, known report.Context) {
 			observe(event)
 		}
 	}
-	job.Executor = takingTurns{job.Executor, &live.turns}
+	// A fleet's CPUs are other machines', and the scheduler must still see that it is one.
+	if _, remote := job.Executor.(core.Fleet); !remote {
+		job.Executor = takingTurns{job.Executor, &live.turns}
+	}
 	live.stopped.Go(func() { d.refresh(ctx, live) })
 }
 
 // End shows how a job ended. One that failed before it could be followed is shown too.
 func (d *Dashboard) End(result core.Result, failure error) {
-	live := d.job
-	if d.job = nil; live == nil {
-		live = &liveJob{started: time.Now(), slot: d.nextSlot()}
-	} else {
-		live.stop()
-		live.stopped.Wait()
+	if d.job != nil && d.job.job.Name != result.Name {
+		d.leave()
 	}
+	live := cmp.Or(d.release(), &liveJob{started: time.Now(), slot: d.nextSlot()})
 	state := report.Finished
 	if failure != nil {
 		result.Notes = append(slices.Clip(result.Notes), failure.Error())
 		state = report.Stopped
 	}
 	d.show(live, result, state)
+}
+
+// release stops following the running job, and returns it if there is one.
+func (d *Dashboard) release() *liveJob {
+	live := d.job
+	if d.job = nil; live != nil {
+		live.stop()
+		live.stopped.Wait()
+	}
+	return live
+}
+
+// leave shows the search of a job whose result will not be told, as with a graph's kernels.
+func (d *Dashboard) leave() {
+	if live := d.release(); live != nil {
+		d.show(live, live.result, report.Searched)
+	}
 }
 
 // observe runs in the scheduler, so it only takes notes.

@@ -147,6 +147,7 @@ func remarkOn(trial *core.Trial) remark {
 		}
 	}
 	say(trial.Unmet != "", "It misses the requirement "+trial.Unmet+".")
+	say(trial.Worker != "", "The worker "+trial.Worker+" measured it.")
 	say(trial.Cached, "It came from the cache.")
 	say(trial.Reused, "It has the same code as another trial, whose samples it shares.")
 	say(trial.Contended, "Another process was using the device.")

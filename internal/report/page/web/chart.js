@@ -2,6 +2,7 @@
 
 import { openTrial, settings } from "./detail.js";
 import { fill, html, svg } from "./dom.js";
+import { trimmed } from "./format.js";
 
 /** @import { Scale } from "./scale.js" */
 /** @import { Run } from "./types.js" */
@@ -51,14 +52,14 @@ export class Chart {
       const { x } = this.#pixel([tick, 1]);
       this.image.append(
         svg("path", { class: "axis", d: `M${x} ${bottom}v4` }),
-        svg("text", { x, y: bottom + 18, "text-anchor": "middle" }, across.format(tick)),
+        svg("text", { x, y: bottom + 18, "text-anchor": "middle" }, trimmed(across.format(tick))),
       );
     }
     for (const tick of up.scale.ticks(6)) {
       const { y } = this.#pixel([1, tick]);
       this.image.append(
         svg("path", { class: "rule", d: `M${inset.left} ${y}H${right}` }),
-        svg("text", { x: inset.left - 8, y: y + 4, "text-anchor": "end" }, up.format(tick)),
+        svg("text", { x: inset.left - 8, y: y + 4, "text-anchor": "end" }, trimmed(up.format(tick))),
       );
     }
     this.image.append(

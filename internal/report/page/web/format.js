@@ -1,13 +1,21 @@
 // Writes numbers for people.
 
-const fourDigits = new Intl.NumberFormat("en-US", { maximumSignificantDigits: 4 });
+const fourDigits = new Intl.NumberFormat("en-US", { minimumSignificantDigits: 4, maximumSignificantDigits: 4 });
 const whole = new Intl.NumberFormat("en-US", { maximumFractionDigits: 0 });
 
 /** @param {number} x */
 export function figure(x) {
   const size = Math.abs(x);
   if (x !== 0 && (size < 1e-4 || size >= 1e9)) return x.toExponential(3).replace(/\.?0*e/, "e");
-  return (size >= 1000 ? whole : fourDigits).format(x);
+  return (size >= 1000 || Number.isInteger(x) ? whole : fourDigits).format(x);
+}
+
+/**
+ * Drops the zeros that end a figure's fraction, which a round number does not need.
+ * @param {string} text
+ */
+export function trimmed(text) {
+  return text.replace(/\.0+\b|(\.\d*[1-9])0+\b/, "$1");
 }
 
 /**

@@ -38,7 +38,7 @@ export function trialsSection(redraw) {
     page = to;
     redraw();
   }
-  const filter = html("input", { type: "search", placeholder: "Filter: name=value, or any word", "aria-label": "Filter" });
+  const filter = html("input", { type: "search", placeholder: "name=value, or any word", "aria-label": "Filter" });
   filter.addEventListener("input", () => turn(0));
   const [previous, next] = [button("Previous", () => turn(page - 1)), button("Next", () => turn(page + 1))];
   const { element, note, body } = panel("trials", "Trials", filter, previous, next);

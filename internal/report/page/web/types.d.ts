@@ -4,7 +4,7 @@ export interface Run {
   name: string;
   /** Says where and when it ran. */
   origin: string;
-  state: "finished" | "unfinished" | "running" | "imported" | "stopped";
+  state: "finished" | "unfinished" | "running" | "imported" | "stopped" | "searched";
   objective: string;
   maximize: boolean;
   /** Set when the job's clock is a model. */
