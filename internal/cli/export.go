@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"cmp"
 	"context"
+	"encoding/json"
 	"errors"
 	"io"
 	"maps"
@@ -203,7 +204,9 @@ func (e *exporter) converted(table *lookup.Table, err error, words int) (*lookup
 
 // deliver writes the whole output at once, so that a mistake leaves an earlier file as it was.
 func (e *exporter) deliver(text []byte, count int, noun string) error {
-	if e.output == "" {
+	if e.output == "" && e.json {
+		return e.printJSON(json.RawMessage(text))
+	} else if e.output == "" {
 		_, err := e.stdout.Write(text)
 		return err
 	}

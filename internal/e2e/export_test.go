@@ -58,7 +58,7 @@ func TestExportSelectsRunsAndKnowsStaleOnes(t *testing.T) {
 		same := p.tunerd(0, append([]string{"export", "--cache", "trials.db"}, words...)...).silent()
 		equal(t, "the table of "+strings.Join(words, " "), same.stdout.String(), byFile.stdout.String())
 	}
-	p.tunerd(0, "export", "1", "--cache", "trials.db").ships("priced", 512, 1)
+	p.tunerd(0, "export", "1", "--cache", "trials.db", "--json").ships("priced", 512, 1).prints(`^.*\n$`)
 	for _, input := range []string{"tune.toml", "./trials.db"} {
 		p.tunerd(2, "export", "tune.toml", "-o", input).says("one of the files that are read")
 	}

@@ -22,15 +22,15 @@ const (
 	maxOutputBytes   = 256 << 20
 )
 
-// Kernel and Entry are what a template sees. Their names are promised to users.
+// What a template sees. The fields' names are promised to users.
 type (
-	Kernel struct {
+	kernelView struct {
 		Name, Objective        string
 		Maximize               bool
 		Dimensions, Parameters []string
-		Entries                []*Entry
+		Entries                []*entryView
 	}
-	Entry struct {
+	entryView struct {
 		Device, Regexp  string
 		Size            []int64
 		Config          map[string]any
@@ -44,7 +44,7 @@ type (
 )
 
 // Eval computes an expression of the pipeline's kind over parameters and dimensions.
-func (e *Entry) Eval(source string) (any, error) {
+func (e *entryView) Eval(source string) (any, error) {
 	expression, err := expr.Parse(source)
 	if err != nil {
 		return nil, err
@@ -116,11 +116,11 @@ var functions = template.FuncMap{
 	},
 }
 
-func viewOf(k *lookup.Kernel) *Kernel {
-	view := &Kernel{Name: k.Name, Objective: k.Objective, Maximize: k.Maximize, Dimensions: k.Dimensions, Parameters: Config(&k.Entries[0]).Names}
+func viewOf(k *lookup.Kernel) *kernelView {
+	view := &kernelView{Name: k.Name, Objective: k.Objective, Maximize: k.Maximize, Dimensions: k.Dimensions, Parameters: Config(&k.Entries[0]).Names}
 	for i := range k.Entries {
 		entry := &k.Entries[i]
-		e := &Entry{
+		e := &entryView{
 			Device: string(entry.Device), Regexp: entry.Device.Regexp(), Size: entry.Size, Config: map[string]any{},
 			Verified: entry.Verified, Stale: entry.Stale, MeasuredOn: entry.MeasuredOn, scope: valuesOf(Config(entry)),
 		}
@@ -156,7 +156,7 @@ func ParseTemplate(path string, text []byte) (*Template, error) {
 
 // Render writes a table through the template.
 func (t *Template) Render(ctx context.Context, table *lookup.Table) ([]byte, error) {
-	var data struct{ Kernels []*Kernel }
+	var data struct{ Kernels []*kernelView }
 	for _, k := range table.Kernels {
 		data.Kernels = append(data.Kernels, viewOf(k))
 	}

@@ -76,11 +76,12 @@ func decode(text []byte, into any) error {
 
 // index checks the kernel and readies it for lookups.
 func (k *Kernel) index() error {
-	if len(k.Dimensions) > MaxDimensions {
+	switch {
+	case len(k.Dimensions) > MaxDimensions:
 		return fmt.Errorf("dimensions: there may be at most %d", MaxDimensions)
-	} else if len(slices.Compact(slices.Sorted(slices.Values(k.Dimensions)))) < len(k.Dimensions) {
+	case len(slices.Compact(slices.Sorted(slices.Values(k.Dimensions)))) < len(k.Dimensions):
 		return errors.New("dimensions: one is given twice")
-	} else if len(k.Entries) == 0 {
+	case len(k.Entries) == 0:
 		return errors.New("entries: expected at least one")
 	}
 	patterns, first := map[Pattern]bool{}, 0
