@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"net"
 	"net/url"
 	"slices"
 	"sync"
@@ -40,8 +41,10 @@ type link struct {
 	// online ends when the connection next drops.
 	online context.Context
 	drop   context.CancelFunc
-	// vetted is the last connection that passed vet.
-	vetted context.Context
+	// vetted numbers, from 1, the last connection that passed vet.
+	vetted uint64
+	// complaint is the last error logged.
+	complaint string
 }
 
 func connect(ctx context.Context, server Server, log hclog.Logger) (*link, error) {
@@ -97,6 +100,12 @@ func (l *link) disconnected(conn *nats.Conn, _ error) {
 
 // complain logs what only the server's owner can mend. The rest comes with every restart.
 func (l *link) complain(err error) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if err.Error() == l.complaint {
+		return
+	}
+	l.complaint = err.Error()
 	level := hclog.Debug
 	if errors.Is(err, nats.ErrPermissionViolation) || errors.Is(err, nats.ErrAuthorization) || errors.Is(err, nats.ErrAuthExpired) {
 		level = hclog.Warn
@@ -110,7 +119,8 @@ func (l *link) complain(err error) {
 func (l *link) vet() error {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	if l.vetted == l.online {
+	connection := 1 + l.conn.Stats().Reconnects
+	if l.vetted == connection {
 		return nil
 	}
 	address, err := url.Parse(l.conn.ConnectedUrl())
@@ -123,11 +133,16 @@ func (l *link) vet() error {
 		stranger.Close()
 		return core.BadInput("", "the NATS server at %s asks for no credentials, so anyone who reaches it could run code on its workers; "+
 			"start it with --user and --pass, or with other authentication", address.Host)
-	case errors.Is(err, nats.ErrAuthorization), l.certified && errors.Is(err, nats.ErrTLS):
-		l.vetted = l.online
+	case errors.Is(err, nats.ErrAuthorization), l.certified && refusedHandshake(err):
+		l.vetted = connection
 		return nil
 	}
 	return fmt.Errorf("checking that the NATS server at %s asks for credentials: %w", address.Host, err)
+}
+
+func refusedHandshake(err error) bool {
+	alert, ok := errors.AsType[*net.OpError](err)
+	return ok && alert.Op == "remote error" || errors.Is(err, nats.ErrTLS)
 }
 
 // sameServerName has a second connection expect the name that the first did. A server
