@@ -27,8 +27,9 @@ type finalist struct {
 	own     *subject
 	samples []Sample
 	fresh   score
-	// out is set once it is surely worse than another.
-	out bool
+	// out is set once it is surely worse than another, and resting once it is not worth more samples.
+	out, resting bool
+	isDefault    bool
 }
 
 func byFreshLoss(a, b *finalist) int { return cmp.Compare(a.fresh.loss, b.fresh.loss) }
@@ -98,8 +99,9 @@ func (s *scheduler) disqualify(f *finalist, failure *Failure) {
 // contest samples the field until the leader stands alone, or nothing more is learnt.
 func (s *scheduler) contest(ctx context.Context, field []*finalist, budget time.Duration) error {
 	var start time.Duration
+	challengers, overtime := len(field)-1, false
 	for done, rounds := 0, leastSamples; ; {
-		field = slices.DeleteFunc(slices.Clone(field), func(f *finalist) bool { return f.out || f.Status != StatusOK })
+		field = slices.DeleteFunc(slices.Clone(field), func(f *finalist) bool { return f.out || f.resting || f.Status != StatusOK })
 		if len(field) == 0 {
 			return nil
 		}
@@ -111,12 +113,16 @@ func (s *scheduler) contest(ctx context.Context, field []*finalist, budget time.
 			start = s.loop.now()
 		}
 		done += rounds
-		settled := eliminate(field, done)
+		settled := eliminate(field, done, challengers)
 		if rounds = min(max(leastSamples, done/2), mostRounds-done); done < leastRounds {
 			continue
 		}
 		spent := s.loop.now() - start
-		if next := spent * time.Duration(rounds) / time.Duration(done-leastSamples); settled || rounds == 0 || spent+next > budget {
+		next := spent * time.Duration(rounds) / time.Duration(done-leastSamples)
+		if overtime = overtime || settled || rounds == 0 || spent+next > budget; !overtime {
+			continue
+		}
+		if rounds = min(max(leastSamples, done/4), overtimeRounds-done); rounds <= 0 || !stillInDoubt(field) {
 			return nil
 		}
 	}
@@ -159,7 +165,7 @@ func (f *finalist) canWin() bool { return f.Status == StatusOK && f.fresh.unmet 
 
 // eliminate puts out those that are surely worse than the leader. It reports whether
 // more samples could change nothing that matters.
-func eliminate(field []*finalist, samples int) (settled bool) {
+func eliminate(field []*finalist, samples, challengers int) (settled bool) {
 	rivals := slices.DeleteFunc(slices.Clone(field), func(f *finalist) bool { return !f.canWin() })
 	if len(rivals) == 0 {
 		return true
@@ -169,12 +175,13 @@ func eliminate(field []*finalist, samples int) (settled bool) {
 	// trail by more than the leader's own figure is uncertain.
 	margin := sameWithin + stats.Summarize(leader.fresh.losses).Width()/2
 	for _, f := range field {
-		if f.Status != StatusOK {
-			continue
-		}
-		if samples < leastRounds {
+		switch {
+		case f.Status != StatusOK:
+		case samples < leastRounds:
 			f.out = stats.TimesWorse(slices.Min(f.fresh.losses), leader.fresh.loss) > hopeless
-		} else {
+		case f.isDefault:
+			f.out = proved(leader, f, margin, challengers)
+		default:
 			f.out = stats.Exceeds(f.fresh.losses, leader.fresh.losses, margin)
 		}
 	}

@@ -15,6 +15,8 @@ const (
 	leastFinalists = 4
 	mostFinalists  = 32
 	closeToBest    = 1.2
+	// doubtfulFinalists replaces the least where the race could hardly tell the best from the default.
+	doubtfulFinalists = 12
 	// unsteady is the change between the race and the finals that is worth a warning.
 	unsteady = 1.3
 )
@@ -40,7 +42,7 @@ func (s *scheduler) pickFinalists(budget time.Duration) (field []*finalist, favo
 	slices.SortStableFunc(ranked, func(a, b *trial) int { return cmp.Compare(a.score.loss, b.score.loss) })
 	enter := func(t *trial) {
 		if t != nil && t.Status == StatusOK && !slices.ContainsFunc(field, func(f *finalist) bool { return sameEntry(f.trial, t) }) {
-			field = append(field, &finalist{trial: t})
+			field = append(field, &finalist{trial: t, isDefault: t == s.baseline})
 		}
 	}
 	enter(s.baseline)
@@ -49,14 +51,18 @@ func (s *scheduler) pickFinalists(budget time.Duration) (field []*finalist, favo
 	for w := range s.job.Workloads {
 		enter(slices.MinFunc(ranked, func(a, b *trial) int { return cmp.Compare(a.score.byWorkload[w], b.score.byWorkload[w]) }))
 	}
-	reach := closeToBest * s.noise(ranked)
+	noise := s.noise(ranked)
+	reach := closeToBest * noise
+	// Where the whole gain is within the noise, the race's order says little.
+	doubtful := besides > 0 && noise > 1+2*sameWithin && stats.TimesWorse(s.baseline.score.loss, ranked[0].score.loss) < min(closeToBest, noise*noise*noise)
 	for _, t := range ranked {
 		behind, count := stats.TimesWorse(slices.Min(t.score.losses), ranked[0].score.loss), len(field)
 		cost := (1 + leastRounds) * t.runCost()
 		if t.artifacts == nil {
 			cost += duration(t.BuildMS / float64(s.job.Builds))
 		}
-		if count >= mostFinalists || count-besides >= leastFinalists && cost > budget {
+		owed := count-besides < leastFinalists || doubtful && count-besides < doubtfulFinalists && stats.TimesWorse(t.score.loss, ranked[0].score.loss) < noise*noise
+		if count >= mostFinalists || !owed && cost > budget {
 			break
 		}
 		if behind > reach && (behind > hopeless || count-besides >= leastFinalists) {
@@ -96,9 +102,13 @@ func (s *scheduler) decide(field []*finalist) bool {
 	winner := tied[0]
 	var base *Standing
 	if i := slices.IndexFunc(field, func(f *finalist) bool { return f.trial == s.baseline }); i >= 0 {
-		// Nobody should change a configuration for nothing.
-		if field[i].canWin() && stats.TimesWorse(field[i].fresh.loss, winner.fresh.loss) <= 1+sameWithin {
+		// Nobody should change a configuration for a gain that is not proved.
+		if field[i].canWin() {
 			winner = field[i]
+		} else if field[i].out {
+			// One that rested nearer to the beaten default than to the winner is no match for it.
+			halfway := (winner.fresh.loss + field[i].fresh.loss) / 2
+			tied = slices.DeleteFunc(tied, func(f *finalist) bool { return f.resting && f.fresh.loss > halfway })
 		}
 		base = new(s.standing(s.baseline, field[i].fresh))
 	}

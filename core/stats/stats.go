@@ -1,5 +1,5 @@
 // Package stats sums up and compares samples. Timings are skewed and have outliers,
-// so it uses ranks and assumes no distribution.
+// so its intervals use ranks and assume no distribution.
 package stats
 
 import (
@@ -47,11 +47,7 @@ func (s Summary) Tight(share float64) bool { return s.Width() <= share }
 // Exceeds reports whether a is surely above b by more than a share of b. Values of
 // one index were taken together, so what disturbed both cancels out.
 func Exceeds(a, b []float64, share float64) bool {
-	differences := make([]float64, min(len(a), len(b)))
-	for i := range differences {
-		differences[i] = a[i] - b[i]
-	}
-	return Summarize(differences).Low > share*math.Abs(Median(b))
+	return Summarize(differences(a, b)).Low > share*math.Abs(Median(b))
 }
 
 // TimesWorse returns how many times worse a loss is than another. Negative losses
