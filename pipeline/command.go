@@ -45,6 +45,7 @@ func readCommand(root node) target {
 		Flags:     mapOf(table.get("flags"), readGroup),
 		InPlace:   !table.get("inputs").present(),
 	}}
+	spec.WantsMemory = root.get("objective").mentions(command.MetricPeakMemory) || root.get("metrics").mentions(command.MetricPeakMemory)
 	name := cmp.Or(table.get("name").text(), filepath.Base(root.dir))
 	return target{spec: spec, name: name, family: command.Kind + ":" + name, executor: command.Kind, metrics: spec.MetricNames()}
 }

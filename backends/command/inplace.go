@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"maps"
 	"os"
 	"path/filepath"
 	"slices"
@@ -80,13 +79,22 @@ func (e *executor) inPlace(ctx context.Context, c *candidate, use func(dir strin
 	return use(c.dir)
 }
 
-func (e *executor) buildInPlace(ctx context.Context, s *site, c *candidate) error {
-	key := func() string {
-		opened := maps.Clone(c.recipe.Templates)
-		maps.DeleteFunc(opened, func(name string, _ []byte) bool { return !slices.Contains(s.opened, name) })
-		return digestOf(c.recipe.Build, opened)
+func (s *site) buildKey(r *recipe) string {
+	return r.buildKey(func(template string) bool { return slices.Contains(s.opened, template) })
+}
+
+// groupByBuild orders a round so that it needs the fewest builds, and otherwise keeps its order.
+func (s *site) groupByBuild(candidates []*candidate) {
+	keys, order := map[*candidate]string{}, []string{s.built}
+	for _, c := range candidates {
+		keys[c] = s.buildKey(c.recipe)
+		order = append(order, keys[c])
 	}
-	if c.recipe.Build.Argv == nil || s.built == key() {
+	slices.SortStableFunc(candidates, func(a, b *candidate) int { return slices.Index(order, keys[a]) - slices.Index(order, keys[b]) })
+}
+
+func (e *executor) buildInPlace(ctx context.Context, s *site, c *candidate) error {
+	if c.recipe.Build.Argv == nil || s.built == s.buildKey(c.recipe) {
 		return nil
 	}
 	s.built = ""
@@ -95,7 +103,7 @@ func (e *executor) buildInPlace(ctx context.Context, s *site, c *candidate) erro
 	end, err := e.run(ctx, launch{step: c.recipe.Build, role: "build", status: core.StatusBuildFailed, dir: c.dir, timeout: c.BuildTimeout})
 	s.opened = append(s.opened, used()...)
 	if c.Failure = notTheRun(end.failure, core.StatusBuildFailed); err == nil && c.Failure == nil {
-		s.built = key()
+		s.built = s.buildKey(c.recipe)
 	}
 	return err
 }

@@ -49,6 +49,9 @@ func (e *executor) Measure(ctx context.Context, request core.MeasureRequest) (m 
 	for round := -request.Warmup; round < request.Rounds; round++ {
 		// A fixed order would hand each candidate the same predecessor's heat and caches.
 		rand.Shuffle(len(candidates), func(a, b int) { candidates[a], candidates[b] = candidates[b], candidates[a] })
+		if s := e.sites[j.dir]; j.InPlace && s != nil {
+			s.groupByBuild(candidates)
+		}
 		for _, c := range candidates {
 			if c.Failure != nil {
 				continue
@@ -93,6 +96,7 @@ func (e *executor) sample(ctx context.Context, c *candidate, dir string, timeout
 	maps.DeleteFunc(inOutput, func(name string, _ reader) bool { return c.Metrics[name].File != "" })
 	stdout, stderr := newScanner(inOutput, outputWindow), newScanner(inOutput, outputWindow)
 	run := launch{step: c.recipe.Run, role: "run", status: core.StatusRunFailed, dir: dir, timeout: timeout, stdout: stdout, stderr: stderr}
+	run.wantsMemory = c.WantsMemory
 	var check *checker
 	if verify {
 		var err error
@@ -124,7 +128,10 @@ func (c *candidate) read(dir string, end ending, printed map[string]string) (sam
 	if !c.TimedOutside() {
 		wall = metricWallTime
 	}
-	sample = core.Sample{wall: end.wall.Seconds() * 1000, metricCPUTime: end.cpu.Seconds() * 1000, metricPeakMemory: float64(end.peakBytes)}
+	sample = core.Sample{wall: end.wall.Seconds() * 1000, metricCPUTime: end.cpu.Seconds() * 1000}
+	if end.peakBytes > 0 {
+		sample[MetricPeakMemory] = float64(end.peakBytes)
+	}
 	for _, output := range c.recipe.Outputs {
 		if _, err := os.Stat(filepath.Join(dir, output)); err != nil {
 			return nil, fmt.Errorf("the run did not write %s", output)

@@ -78,9 +78,7 @@ func (e *executor) buildOnce(ctx context.Context, j *project, r *recipe, timeout
 	}
 	openedMark := func(template string) string { return filepath.Join(notes, digestOf(template)+".opened") }
 	currentKey := func() string {
-		opened := maps.Clone(r.Templates)
-		maps.DeleteFunc(opened, func(name string, _ []byte) bool { return stampOf(openedMark(name)) == stamp{} })
-		return digestOf(filepath.Base(notes), opened)
+		return digestOf(filepath.Base(notes), r.buildKey(func(template string) bool { return stampOf(openedMark(template)) != stamp{} }))
 	}
 	key := currentKey()
 	lock := flock.New(filepath.Join(notes, key+".lock"))

@@ -13,17 +13,12 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-	"sync"
 	"syscall"
 	"time"
 
 	"github.com/tunerd/tunerd/core"
 	"github.com/tunerd/tunerd/plugins"
 )
-
-// lingering is how long a command's output may stay open after it has ended. A child
-// such as tee needs a moment to finish, and one that was left behind never does.
-const lingering = 100 * time.Millisecond
 
 // ownVariable matches what tunerd adds to a plugin's environment.
 var ownVariable = regexp.MustCompile(`^(TUNERD_(BUILTIN|STORE|PLUGIN)|PLUGIN_(M(IN|AX)_PORT|PROTOCOL_VERSIONS|UNIX_SOCKET_DIR))=`)
@@ -40,18 +35,34 @@ type launcher struct {
 type launch struct {
 	step
 	// role is "build", "run" or "check", and status is what its failure means.
-	role    string
-	status  core.Status
-	dir     string
-	timeout time.Duration
+	role        string
+	status      core.Status
+	dir         string
+	timeout     time.Duration
+	wantsMemory bool
 	// These may be nil.
-	stdin          io.Reader
+	stdin          *os.File
 	stdout, stderr io.Writer
+}
+
+// running is a command that has started.
+type running struct {
+	process *os.Process
+	at      time.Time
+	// fromShell is set if a shell started it, and not this process.
+	fromShell bool
+}
+
+func startDirectly(cmd *exec.Cmd) (running, error) {
+	at := time.Now()
+	err := cmd.Start()
+	return running{process: cmd.Process, at: at}, err
 }
 
 // ending is how a launch went.
 type ending struct {
 	wall, cpu time.Duration
+	// peakBytes is 0 if it is not known.
 	peakBytes int64
 	// log is the command and its output.
 	log     string
@@ -61,7 +72,10 @@ type ending struct {
 // run ends the command at its deadline, and whatever it leaves running.
 func (l *launcher) run(ctx context.Context, c launch) (e ending, err error) {
 	env := slices.Concat(l.inherited, []string{"PWD=" + c.dir, "TMPDIR=" + l.scratch}, c.Env)
-	cmd := &exec.Cmd{Args: c.Argv, Dir: c.dir, Env: env, Stdin: c.stdin, SysProcAttr: ownSession()}
+	cmd := &exec.Cmd{Args: c.Argv, Dir: c.dir, Env: env, SysProcAttr: ownSession()}
+	if c.stdin != nil {
+		cmd.Stdin = c.stdin
+	}
 	var output plugins.Output
 	var pipes pipes
 	defer pipes.close()
@@ -72,8 +86,8 @@ func (l *launcher) run(ctx context.Context, c launch) (e ending, err error) {
 		return e, err
 	}
 	cmd.Path, cmd.Err = findProgram(c.Argv[0], c.dir, env)
-	start := time.Now()
-	if err := cmd.Start(); err != nil {
+	started, err := start(cmd, c.wantsMemory)
+	if err != nil {
 		e.failure = &core.Failure{Status: c.status, Message: "the " + c.role + " could not start: " + whyNotStarted(c.Argv[0], cmd.Path, err), Log: "$ " + c.String(), Transient: true}
 		return e, nil
 	}
@@ -83,19 +97,18 @@ func (l *launcher) run(ctx context.Context, c launch) (e ending, err error) {
 	defer cancel()
 	stop := context.AfterFunc(bounded, kill)
 	err = l.guard.set("session", strconv.Itoa(pid))
-	_ = cmd.Wait() // the process's state tells all
-	e.wall = time.Since(start)
+	state, waitErr := started.process.Wait()
+	e.wall = time.Since(started.at)
 	timedOut := !stop()
 
 	pipes.drain()
 	kill()
 	killOrphans()
 	pipes.close()
-	if err = cmp.Or(err, l.guard.set("session", ""), ctx.Err()); err != nil {
+	if err = cmp.Or(err, waitErr, l.guard.set("session", ""), ctx.Err()); err != nil {
 		return e, err
 	}
-	state := cmd.ProcessState
-	e.cpu, e.peakBytes = state.UserTime()+state.SystemTime(), state.SysUsage().(*syscall.Rusage).Maxrss*maxrssUnit
+	e.cpu, e.peakBytes = state.UserTime()+state.SystemTime(), started.peakBytes(state.SysUsage().(*syscall.Rusage))
 	printed := output.String()
 	e.log = "$ " + c.String() + "\n" + printed
 	if timedOut {
@@ -175,58 +188,3 @@ func notOnPath(name string) string {
 	}
 	return fmt.Sprintf("there is no %q on PATH; for a file of your own, write %q", name, "./"+name)
 }
-
-// pipes carry a command's output. Unlike those of an [exec.Cmd], they add nothing to the
-// wait that is timed.
-type pipes struct {
-	readEnds, writeEnds []*os.File
-	copying             sync.WaitGroup
-}
-
-func (p *pipes) open(log, also io.Writer) (*os.File, error) {
-	r, w, err := os.Pipe()
-	if err != nil {
-		return nil, err
-	}
-	p.readEnds, p.writeEnds = append(p.readEnds, r), append(p.writeEnds, w)
-	p.copying.Go(func() { _, _ = io.Copy(io.MultiWriter(log, cmp.Or(also, io.Discard)), r) })
-	return w, nil
-}
-
-// drain waits a moment for the output to end.
-func (p *pipes) drain() {
-	for _, w := range p.writeEnds {
-		_ = w.Close()
-	}
-	p.writeEnds = nil
-	p.wait(lingering)
-}
-
-// close takes in what the pipes still hold. Only a process that could not be killed keeps them open.
-func (p *pipes) close() {
-	if p.readEnds == nil {
-		return
-	}
-	p.drain()
-	p.wait(killPatience)
-	for _, r := range p.readEnds {
-		_ = r.Close()
-	}
-	p.copying.Wait()
-	p.readEnds = nil
-}
-
-func (p *pipes) wait(most time.Duration) {
-	done := make(chan struct{})
-	go func() {
-		p.copying.Wait()
-		close(done)
-	}()
-	select {
-	case <-done:
-	case <-time.After(most):
-	}
-}
-
-// killPatience bounds the wait for killed processes, which a stuck driver can hold.
-const killPatience = 10 * time.Second

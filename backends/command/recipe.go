@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"maps"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -41,6 +42,13 @@ type recipe struct {
 	// Outputs includes the MetricFiles.
 	Outputs     []string
 	MetricFiles map[string]string
+}
+
+// buildKey covers the build's command, and the templates that builds are known to open.
+func (r *recipe) buildKey(opened func(template string) bool) string {
+	read := maps.Clone(r.Templates)
+	maps.DeleteFunc(read, func(name string, _ []byte) bool { return !opened(name) })
+	return digestOf(r.Build, read)
 }
 
 // renderer keeps the first fault.

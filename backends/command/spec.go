@@ -21,8 +21,8 @@ const (
 	metricWallTime = "wall_time"
 	// metricCPUTime is user and system time in milliseconds, over all threads.
 	metricCPUTime = "cpu_time"
-	// metricPeakMemory is the resident bytes of the largest process.
-	metricPeakMemory = "peak_memory"
+	// MetricPeakMemory is the resident bytes of the largest process.
+	MetricPeakMemory = "peak_memory"
 )
 
 // Spec is a [core.Target]'s description of a program. Its commands, environment, templates
@@ -41,6 +41,8 @@ type Spec struct {
 
 	// InPlace runs trials in the target's own folder, and not in copies of its files.
 	InPlace bool `json:"in_place,omitempty"`
+	// WantsMemory measures the peak memory of small programs too, by starting runs from a shell.
+	WantsMemory bool `json:"wants_memory,omitempty"`
 	// Executable lists those of the target's files that are.
 	Executable []string `json:"executable,omitempty"`
 	// Shared holds the files that results depend on, but that are read where they lie.
@@ -78,7 +80,7 @@ func (s *Spec) TimedOutside() bool {
 
 // MetricNames returns what a sample holds, beyond "time".
 func (s *Spec) MetricNames() []string {
-	names := slices.AppendSeq([]string{metricCPUTime, metricPeakMemory}, maps.Keys(s.Metrics))
+	names := slices.AppendSeq([]string{metricCPUTime, MetricPeakMemory}, maps.Keys(s.Metrics))
 	if !s.TimedOutside() {
 		names[slices.Index(names, metricTime)] = metricWallTime
 	}

@@ -1,8 +1,13 @@
 package command
 
-import "syscall"
+import (
+	"os/exec"
+	"syscall"
+)
 
-const maxrssUnit = 1
+func start(cmd *exec.Cmd, _ bool) (running, error) { return startDirectly(cmd) }
+
+func (running) peakBytes(usage *syscall.Rusage) int64 { return usage.Maxrss }
 
 func ownSession() *syscall.SysProcAttr { return &syscall.SysProcAttr{Setsid: true} }
 

@@ -12,8 +12,6 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-const maxrssUnit = 1024
-
 // ownSession also has a signal cover the instant before the guard knows of a command.
 func ownSession() *syscall.SysProcAttr {
 	return &syscall.SysProcAttr{Setsid: true, Pdeathsig: syscall.SIGKILL}
