@@ -69,7 +69,7 @@ func TestEveryExampleIsValidAndListed(t *testing.T) {
 	}
 }
 
-var programsNeeded = map[string]string{"spmv-c": "python3", "stencil-fortran": "gfortran"}
+var programsNeeded = map[string]string{"flags-gcc": "gcc", "spmv-c": "python3", "stencil-fortran": "gfortran"}
 
 func skipUnlessRunnable(t *testing.T, name string) {
 	t.Helper()
