@@ -7,6 +7,7 @@ package codegen
 
 import (
 	"fmt"
+	"slices"
 	"strconv"
 
 	"github.com/tunerd/tunerd/backends/kernel"
@@ -55,6 +56,8 @@ type generator struct {
 	sizes []definition
 	// blocks counts the blocks, as an expression over the parameters.
 	blocks string
+	// depth counts the multiplications for each element of a product.
+	depth int
 	// largest bounds the indices that the kernel forms.
 	largest int
 }
@@ -72,18 +75,24 @@ func Generate(group *graph.Group, dialect Dialect, device core.Device) (Kernel, 
 		g.attention()
 	case form == graph.FormProduct:
 		g.product()
-	case group.Domain.Last() > 1 && (form == graph.FormRows || g.has(graph.CausalMask)):
+	case group.Domain.Last() > 1 && (form == graph.FormRows || slices.ContainsFunc(group.Ops, isMask)):
 		g.rows()
 	default:
 		g.elementwise()
 	}
-	g.threadsOfC()
+	if dialect == C {
+		g.tuneTeam()
+	} else if g.largest >= maxShortIndex {
+		g.require("%s < 2**31", g.blocks)
+	}
 	if err := g.settleDefaults(); err != nil {
 		return Kernel{}, err
 	}
 	source, err := g.source()
 	return Kernel{Source: source, Extension: dialects[dialect].extension, Spec: g.spec(), Space: g.definition}, err
 }
+
+func isMask(op *graph.Op) bool { return op.Kind == graph.CausalMask }
 
 func newGenerator(group *graph.Group, t target) *generator {
 	g := &generator{target: t, group: group, arrays: map[*graph.Tensor]string{}, values: map[*graph.Tensor]string{}}
@@ -110,15 +119,6 @@ func (g *generator) size(name string, value int) {
 		text = "((idx)" + text + ")"
 	}
 	g.sizes, g.largest = append(g.sizes, definition{name, text}), max(g.largest, value)
-}
-
-func (g *generator) has(kind graph.Kind) bool {
-	for _, op := range g.group.Ops {
-		if op.Kind == kind {
-			return true
-		}
-	}
-	return false
 }
 
 func (g *generator) spec() kernel.Spec {

@@ -22,7 +22,6 @@ func (g *generator) elementwise() {
 		// Several loads in flight hide latency, once there are blocks enough for every unit.
 		g.tune(perThread, powers(1, min(8, vectors/warp)), min(2, vectors/(2048*g.units)))
 		g.require("vector_width * %d <= %d or vector_width == 1", mostLive(g.group)*g.words(), gpuRegisters/2)
-		g.require("%s < 2**31", g.blocks)
 	}
 	g.tune(vectorWidth, widths, last(widths))
 	g.streaming()

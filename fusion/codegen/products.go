@@ -41,7 +41,7 @@ func (g *generator) product() {
 	g.size("M", m)
 	g.size("N", n)
 	g.size("K", k)
-	g.form, g.loop = "product", loop
+	g.form, g.loop, g.depth = "product", loop, k
 	g.blocks = fmt.Sprintf("%d * %s * %s", batch, ceilOf(m, "strips * "+strip), ceilOf(n, "panels * "+panel))
 
 	width := g.tuneTiles(m, n, k, choice(g.cpu, 256, 32), choice(g.cpu, 256, 16))
@@ -96,7 +96,7 @@ func (g *generator) attention() {
 	g.size("VALUE_TILE", valueTile)
 	g.size("CAUSAL", choice(op.Causal, 1, 0))
 	g.sizes = append(g.sizes, definition{"SCALE", "(" + g.number(op.Scale) + ")"})
-	g.form, g.loop = "attention", loop
+	g.form, g.loop, g.depth = "attention", loop, 2*keys
 	valueStrips := ceilOf(valueTile, strip)
 	g.blocks = fmt.Sprintf("%d * %s * %s", batch, ceilOf(queries, panel), ceilOf(v.Last(), valueStrips+" * "+strip))
 
@@ -134,14 +134,13 @@ func (g *generator) tuneTiles(m, n, k, deepest, depth int) int {
 		g.require("rows_per_thread * vectors_per_thread >= %d", min(8, min(m, 8)*min(4, ceil(n, width))))
 	} else {
 		// Small tiles serve where large ones would leave units idle.
-		large := !attention && g.words() == 1 && g.group.Domain.Size() >= 128*128*g.units
+		large := !attention && g.words() == 1 && min(m, n) >= 128 && g.group.Domain.Size() >= 128*128*g.units
 		across := min(16, covering(ceil(n, width)))
 		g.tune(blockX, powers(min(4, across), min(32, g.threads)), across)
 		g.tune(blockY, powers(1, min(32, g.threads)), max(warp/across, min(choice(attention, 8, 16), covering(m))))
 		g.tune("rows_per_thread", powers(leastRows, 8), min(choice(large, 8, 4), m/8))
 		g.tune(perThread, powers(1, min(2, ceil(n, width))), choice(large, 2, 1))
 		g.require("%d <= block_size_x * block_size_y <= %d", g.leastThreads(), min(256, g.threads))
-		g.require("%s < 2**31", g.blocks)
 	}
 	g.require("rows_per_thread == %d or %s < %d", leastRows, strip, 2*m)
 	g.tune(vectorWidth, widths, width)

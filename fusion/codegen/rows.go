@@ -3,7 +3,6 @@ package codegen
 import (
 	"fmt"
 	"maps"
-	"math"
 	"slices"
 
 	"github.com/tunerd/tunerd/fusion/graph"
@@ -29,6 +28,8 @@ type pass struct {
 	Prefetch []string
 	// needs lists the values that Work reads.
 	needs []*graph.Tensor
+	// keeps holds the values that must outlast the pass, if rows are held.
+	keeps map[*graph.Tensor]bool
 }
 
 // A total is a reduction in progress.
@@ -45,12 +46,8 @@ func (g *generator) rows() {
 	rows := g.group.Domain.Size() / columns
 	g.size("ROWS", rows)
 	g.size("COLUMNS", columns)
-	if columns > longRow {
-		g.size("RUN", max(64, covering(int(math.Sqrt(float64(columns/64))))))
-	}
 	loop := rowsLoop{Passes: g.passes()}
 	loop.Held = g.fetchValues(loop.Passes)
-	prefetches := g.prefetchNextRow(loop.Passes)
 	for _, p := range loop.Passes {
 		for _, t := range p.Totals {
 			if !slices.Contains(loop.Combiners, t.Combiner) {
@@ -59,9 +56,10 @@ func (g *generator) rows() {
 		}
 	}
 	g.form, g.loop, g.blocks = "rows", loop, ceilOf(rows, blockY)
-	g.tuneRows(rows, columns, loop)
-	if prefetches {
-		g.toggle("prefetch_row", true)
+	if g.cpu {
+		g.tuneRowsOnCPU(rows, columns, loop)
+	} else {
+		g.tuneRowsOnGPU(rows, columns, loop)
 	}
 }
 
@@ -151,12 +149,16 @@ func (g *generator) fetchValues(passes []pass) (names []string) {
 	madeIn := map[*graph.Tensor]int{}
 	for at := range passes {
 		p, took := &passes[at], false
+		p.keeps = map[*graph.Tensor]bool{}
 		p.Recomputing = compute(*p, g.loadFromRow)
 		p.Holding = compute(*p, func(t *graph.Tensor) (string, bool) {
 			earlier, made := madeIn[t]
 			if !made || !g.worthHolding(t) {
 				madeIn[t] = at
 				return g.loadFromRow(t)
+			}
+			for _, between := range passes[earlier:at] {
+				between.keeps[t] = true
 			}
 			name, keeper := g.values[t], &passes[earlier]
 			if took = true; !slices.Contains(names, name) {
@@ -178,76 +180,4 @@ func (g *generator) fetchValues(passes []pass) (names []string) {
 // a CPU, the inputs themselves.
 func (g *generator) worthHolding(t *graph.Tensor) bool {
 	return g.fills(t) && (!g.cpu || g.maker(t) != nil)
-}
-
-// prefetchNextRow has each pass ask for its share of the next row, so that memory is
-// busy while the processor computes. It reports whether there is anything to ask for.
-func (g *generator) prefetchNextRow(passes []pass) (any bool) {
-	var working []*pass
-	for i := range passes {
-		if passes[i].Work != nil {
-			working = append(working, &passes[i])
-		}
-	}
-	if g.dialect != C || len(working) < 2 || g.group.Domain.Size() == g.group.Domain.Last() {
-		return false
-	}
-	for i, p := range working {
-		for _, input := range g.group.Inputs {
-			if g.fills(input) {
-				p.Prefetch, any = append(p.Prefetch, fmt.Sprintf("PREFETCH(%s + (row + 1) * COLUMNS + ((idx)%d * COLUMNS + column) / %d);", g.arrays[input], i, len(working))), true
-			}
-		}
-	}
-	return any
-}
-
-func (g *generator) tuneRows(rows, columns int, loop rowsLoop) {
-	widths := g.widths(g.narrowest())
-	if !g.cpu {
-		// A GPU loads a vector only from a multiple of its size.
-		widths = slices.DeleteFunc(widths, func(width int) bool { return columns%width != 0 })
-	}
-	vectors := covering(ceil(columns, last(widths)))
-	g.tune(vectorWidth, widths, last(widths))
-	g.tune("vectors_per_step", powers(1, min(choice(g.cpu, 8, 4), vectors)), 4)
-	steps := ceilOf(columns, "block_size_x * vector_width")
-	g.require("vectors_per_step <= %s", steps)
-
-	threads, fits := 1, true
-	if g.cpu {
-		g.tune(blockX, []int{1}, 1)
-		g.tune(blockY, powers(1, min(4, rows, g.threads)), 1)
-	} else {
-		// About four vectors a thread, or fewer where few rows would leave units idle.
-		threads = max(vectors/choice(rows < 4*g.units, 1, 4), min(vectors, warp))
-		threads = min(threads, g.threads, choice(g.dialect == CUDA, 1024, 256))
-		g.tune(blockX, powers(1, min(covering(columns), g.threads)), threads)
-		g.tune(blockY, powers(1, min(256, g.threads)), min(128/threads, max(rows/g.units, warp/threads)))
-		g.require("%d <= block_size_x * block_size_y <= max(block_size_x, %d)", g.leastThreads(), min(256, g.threads))
-		g.require("block_size_x * vector_width < %d", 2*columns)
-		// Fewer threads than this would read a long row in scraps.
-		g.require("block_size_x >= min(%d, %d // (4 * vector_width))", g.leastThreads(), columns)
-		g.require("%s < 2**31", g.blocks)
-		if loop.Combiners != nil {
-			g.pick("reduction", choice(g.dialect == CUDA, []string{"SHUFFLE", "TREE"}, []string{"TREE", "SERIAL"})...)
-			g.require(`reduction != "SERIAL" or 2 < block_size_x <= 64`)
-		}
-	}
-	if g.cpu && loop.Combiners != nil {
-		g.defaults = append(g.defaults, definition{"reduction", "TREE"})
-	}
-	if held := len(loop.Held); held > 0 && g.cpu {
-		if fits = held*columns*g.real.Size() <= stackBytes/4; fits {
-			g.toggle("hold_row", true)
-		}
-	} else if held > 0 {
-		// A value's registers are free again once the next is computed from it.
-		words := min(held, max(1, mostLive(g.group)-len(loop.Passes))) * g.words()
-		const spare = 32
-		fits = words*ceil(columns, threads)+spare <= min(gpuRegisters/2+spare, g.blockRegisters/threads)
-		g.toggle("hold_row", fits)
-		g.require("not hold_row or %d * %s * vector_width + %d <= min(%d, %d // (block_size_x * block_size_y))", words, steps, spare, gpuRegisters/2+spare, g.blockRegisters)
-	}
-	g.streaming()
 }

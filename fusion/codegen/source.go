@@ -69,7 +69,7 @@ func (g *generator) functions(include func(string) (string, error)) template.Fun
 	pick := func(single, double string) string { return choice(g.real == kernel.Float64, double, single) }
 	libm := func(name string) string { return choice(g.dialect == C, "__builtin_", "") + name + pick("f", "") }
 	return template.FuncMap{
-		"include": include, "pick": pick, "libm": libm, "num": g.number, "horner": g.horner,
+		"include": include, "pick": pick, "libm": libm, "num": g.number, "polynomial": g.polynomial,
 		"list": func(words ...string) []string { return words },
 		"types": func() []storage {
 			types := []storage{storages[kernel.Float32], storages[kernel.Float16], storages[kernel.BFloat16], storages[kernel.Float64]}
@@ -82,13 +82,17 @@ func (g *generator) functions(include func(string) (string, error)) template.Fun
 	}
 }
 
-// horner is the expression for a polynomial in x, whose constant term comes first.
-func (g *generator) horner(x string, coefficients ...float64) string {
+// polynomial is the expression for one in x, whose constant term comes first. A processor
+// waits less if the terms are taken in pairs, while a GPU would only have more to do.
+func (g *generator) polynomial(x string, coefficients ...float64) string {
 	text := "splat(" + g.number(coefficients[0]) + ")"
-	if len(coefficients) == 1 {
+	switch n := len(coefficients); {
+	case n == 1:
 		return text
+	case n == 2 || !g.cpu:
+		return fmt.Sprintf("(%s + %s *%s%s)", text, x, choice(n%3 == 0, "\n      ", " "), g.polynomial(x, coefficients[1:]...))
 	}
-	return fmt.Sprintf("(%s + %s *%s%s)", text, x, choice(len(coefficients)%3 == 0, "\n      ", " "), g.horner(x, coefficients[1:]...))
+	return fmt.Sprintf("(%s +\n      %s * %[2]s * %s)", g.polynomial(x, coefficients[:2]...), x, g.polynomial(x, coefficients[2:]...))
 }
 
 func (g *generator) arguments() string {

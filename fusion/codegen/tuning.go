@@ -23,7 +23,7 @@ const (
 // tuning is a search space in the making.
 type tuning struct {
 	definition space.Definition
-	// defaults has every parameter, also those with one value, which the space leaves out.
+	// defaults also has the parameters that the space hides.
 	defaults []definition
 }
 
@@ -82,23 +82,17 @@ func (g *generator) hideBlock() {
 	g.definition.Params = slices.DeleteFunc(g.definition.Params, func(p space.Param) bool { return p.Name == blockX || p.Name == blockY })
 }
 
-// threadsOfC tunes the size of the OpenMP team.
-func (g *generator) threadsOfC() {
-	if g.dialect != C {
-		return
-	}
+// tuneTeam tunes how many of OpenMP's threads share the blocks.
+func (g *generator) tuneTeam() {
 	// Waking a thread costs about as much as this many elements.
 	const worthAThread = 16 << 10
-	work := g.group.Domain.Size()
-	if first := g.group.Ops[0]; first.Kind.Product() {
-		work *= ceil(first.Args[1].Tensor.Shape.Size(), 16*g.group.Domain.Last())
-	}
-	counts := slices.Compact([]int{1, ceil(g.units, 4), ceil(g.units, 2), g.units})
+	work := g.group.Domain.Size() * max(1, g.depth/16)
+	counts := []int{1, ceil(g.units, 4), ceil(g.units, 2), g.units}
 	if work >= 64*worthAThread*g.units {
-		// Fewer can win only where cores are shared in pairs, or memory is saturated.
-		counts = slices.Compact([]int{choice(g.units > 2, ceil(g.units, 2), g.units), g.units})
+		// Fewer can then win only where cores come in pairs, or memory is saturated.
+		counts = counts[choice(g.units > 2, 2, 3):]
 	}
-	g.tune("thread_count", counts, work/worthAThread)
+	g.tune("thread_count", slices.Compact(counts), work/worthAThread)
 }
 
 // streaming tunes stores that pass the caches by, which pay once the data overflow them.
@@ -140,6 +134,9 @@ func powers(low, high int) []int {
 
 // covering is the least power of two that is at least n.
 func covering(n int) int { return 1 << bits.Len(uint(n-1)) }
+
+// powerWithin is the greatest power of two that is at most n.
+func powerWithin(n int) int { return last(powers(1, n)) }
 
 func ceil(a, b int) int { return (a + b - 1) / b }
 
