@@ -69,6 +69,7 @@ func (t *tuning) newCandidate(choice *planner.Choice, signature string) *candida
 		if c.code, err = codegen.Generate(choice.Group, dialectOf(t.Device), t.Device); err != nil {
 			c.Error = err.Error()
 		}
+		c.code.Spec.Sources = []string{"kernel" + c.code.Extension}
 	}
 	return c
 }

@@ -145,7 +145,7 @@ func (e *exam) write(dir string, args []kernel.ArgSpec) error {
 // lay writes a kernel's source and any exam to a new folder, and describes them.
 func (t *tuning) lay(ctx context.Context, c *candidate, e *exam) (Kernel, error) {
 	k := Kernel{Name: c.Job, Family: c.family, Spec: c.code.Spec, Space: c.code.Space}
-	k.Spec.Sources, k.Spec.Args = []string{"kernel" + c.code.Extension}, slices.Clone(k.Spec.Args)
+	k.Spec.Args = slices.Clone(k.Spec.Args)
 	k.Spec.Verify, k.Spec.Limits, k.Spec.KeepL2 = t.Verify, t.Limits, t.KeepL2
 	var err error
 	if k.Dir, err = os.MkdirTemp(t.Dir, "kernel-"); err == nil {

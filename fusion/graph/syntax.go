@@ -92,7 +92,8 @@ func (p *parser) binary(level int) *syntax {
 	if level == len(infix) {
 		return p.unary()
 	}
-	from, left := p.start, p.binary(level+1)
+	from := p.start
+	left := p.binary(level + 1)
 	for chained := false; infix[level][p.token] != ""; chained = level == 0 {
 		if chained {
 			p.fail("comparisons do not chain; multiply them, as in (a < x) * (x < b)")
