@@ -15,8 +15,8 @@ import (
 	"github.com/tunerd/tunerd/core/space"
 )
 
-// format is the version of baseline files and of history lines.
-const format = 1
+// Format is the version of baseline files and of history lines.
+const Format = 1
 
 // maxFileSize bounds a baseline file and a history.
 const maxFileSize = 1 << 30
@@ -68,7 +68,7 @@ func readText(path string) ([]byte, error) {
 
 // Load reads a baseline file. One that does not exist holds no jobs.
 func Load(path string) (*Baselines, error) {
-	all := &Baselines{Format: format, Files: map[core.Digest][]byte{}}
+	all := &Baselines{Format: Format, Files: map[core.Digest][]byte{}}
 	text, err := readText(path)
 	if errors.Is(err, fs.ErrNotExist) {
 		return all, nil
@@ -78,8 +78,8 @@ func Load(path string) (*Baselines, error) {
 	all.Format = 0
 	err = json.Unmarshal(text, all)
 	switch {
-	case all.Format > format:
-		return nil, core.BadInput(path, "a newer tunerd wrote it, in format %d; this one reads format %d", all.Format, format)
+	case all.Format > Format:
+		return nil, core.BadInput(path, "a newer tunerd wrote it, in format %d; this one reads format %d", all.Format, Format)
 	case err != nil:
 		return nil, core.BadInput(path, "not a baseline file: %v", err)
 	case all.Format < 1 || all.Files == nil:

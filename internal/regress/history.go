@@ -31,7 +31,7 @@ type Record struct {
 // Record returns the history's line for a new baseline.
 func (b *Baseline) Record() Record {
 	value := b.saved().Value
-	return Record{format, b.Saved, b.Label, b.Name, b.Device, b.Objective, b.Maximize, value, value, nil}
+	return Record{Format, b.Saved, b.Label, b.Name, b.Device, b.Objective, b.Maximize, value, value, nil}
 }
 
 // Record returns the history's line for a comparison.
@@ -40,7 +40,7 @@ func (c *Comparison) Record(label string) Record {
 	if c.Maximize {
 		level = c.Saved.Value / (1 + c.Change.Estimate)
 	}
-	return Record{format, time.Now().UTC(), label, c.Name, c.Device, c.Objective, c.Maximize, c.Value, level, &c.Change}
+	return Record{Format, time.Now().UTC(), label, c.Name, c.Device, c.Objective, c.Maximize, c.Value, level, &c.Change}
 }
 
 // ReadHistory reads a file with a record on each line. One that does not exist is empty.
@@ -58,7 +58,7 @@ func ReadHistory(path string) ([]Record, error) {
 		}
 		var r Record
 		switch err := json.Unmarshal(line, &r); {
-		case r.Format > format:
+		case r.Format > Format:
 			return nil, core.BadInput(path, "line %d: a newer tunerd wrote it, in format %d", number, r.Format)
 		case bytes.HasPrefix(line, []byte(`{"format":`)) && !json.Valid(line):
 			// A full disk cut it short.

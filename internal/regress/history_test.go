@@ -72,7 +72,7 @@ func TestHistoryOutlivesACutLine(t *testing.T) {
 	if err := os.WriteFile(path, []byte("\uFEFF{\"format\":1,\"level\":1}\r\n\r\n{\"format\":1,\"lev"), 0o600); err != nil {
 		t.Fatal(err)
 	}
-	if err := Append(path, Record{Format: format, Level: 2}); err != nil {
+	if err := Append(path, Record{Format: Format, Level: 2}); err != nil {
 		t.Fatal(err)
 	}
 	if records, err := ReadHistory(path); err != nil || len(records) != 2 || records[1].Level != 2 {
