@@ -36,3 +36,22 @@ func causesOf(trials []core.Trial) []Cause {
 
 // CleanLog is [Clean] for a compiler's or program's output.
 func CleanLog(log string) string { return strings.Trim(Clean(log), "\n") }
+
+// headline reads "4 build failed where tile is 64".
+func (c Cause) headline() string {
+	return strings.TrimSpace(comma(c.Count) + " " + statusText(c.Status) + " " + c.Where)
+}
+
+func (c Cause) example() string { return "Trial " + comma(c.Trial) + ": " + c.Message }
+
+// logStart returns the first lines of the log.
+func (c Cause) logStart() []string {
+	if c.Log == "" {
+		return nil
+	}
+	lines := strings.Split(c.Log, "\n")
+	if len(lines) > mostLogLines {
+		return append(lines[:mostLogLines], "… and "+Count(len(lines)-mostLogLines, "more line"))
+	}
+	return lines
+}

@@ -11,6 +11,7 @@ import (
 	"github.com/tunerd/tunerd/core"
 	"github.com/tunerd/tunerd/core/space"
 	"github.com/tunerd/tunerd/core/stats"
+	fusion "github.com/tunerd/tunerd/fusion/report"
 	"github.com/tunerd/tunerd/internal/analysis"
 )
 
@@ -91,7 +92,8 @@ func (d *Document) Replayed() bool { return replay.Replayed(d.Device) }
 
 func (d *Document) complete(workloads []core.Workload) *Document {
 	d.Objective = cmp.Or(d.Objective, core.MetricTime)
-	d.Trials = orEmpty(d.Trials)
+	stored := orEmpty(d.Trials)
+	d.Trials = d.levelledTrials()
 	d.context.state = d.State
 	var slow sync.WaitGroup
 	slow.Go(func() { d.Effects = orEmpty(analysis.Effects(d.Trials, d.Maximize)) })
@@ -106,6 +108,11 @@ func (d *Document) complete(workloads []core.Workload) *Document {
 	}
 	d.Standings, d.Roofline = d.standings(), d.roofline()
 	slow.Wait()
+	d.Trials = stored
+	if _, isGraph := d.Details[fusion.Detail]; isGraph {
+		// Its trials are the plans that were compared, and no search.
+		d.Progress, d.Effects, d.Front = []Step{}, []analysis.Effect{}, nil
+	}
 	return d
 }
 

@@ -55,6 +55,15 @@ func TestAnUnfinishedRunHasABestButNoWinner(t *testing.T) {
 	}
 }
 
+func TestASlowWorkersTrialsAreLevelled(t *testing.T) {
+	run := storedExample(t)
+	run.Trials[10].Pace = &core.Pace{Times: 2, Objective: "time"}
+	d := Describe(run)
+	if last := d.Progress[len(d.Progress)-1]; last.Trial != 11 || last.Value != *d.Trials[10].Value/2 || len(d.Notes) != 1 {
+		t.Errorf("the last step is %+v, with the notes %q", last, d.Notes)
+	}
+}
+
 func TestAnImportedRunHasNoBest(t *testing.T) {
 	run := storedExample(t)
 	run.Result, run.RunInfo = nil, core.ImportedRun("matmul", "GFLOP/s", "digest")

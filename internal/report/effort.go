@@ -104,9 +104,10 @@ func (s *summary) spent() []string {
 		return []string{"nothing: answered from the cache"}
 	}
 	total := seconds(spent.TotalS)
-	if spent == (core.Spent{}) {
+	switch spent {
+	case core.Spent{}:
 		return nil
-	} else if spent == (core.Spent{TotalS: spent.TotalS}) {
+	case core.Spent{TotalS: spent.TotalS}:
 		return []string{total}
 	}
 	parts := fmt.Sprintf("builds %s, measuring %s, finals %s", seconds(spent.BuildS), seconds(spent.MeasureS), seconds(spent.FinalsS))

@@ -3,7 +3,6 @@ package report
 import (
 	"cmp"
 	"fmt"
-	"io"
 	"math"
 	"slices"
 	"strings"
@@ -94,6 +93,9 @@ func (d *Document) standingsSection() section {
 			strings.Join(standing.Roles, ", "), d.value(standing.Value), objective(d.Objective).interval(standing.Value, standing.Interval),
 			comma(standing.Samples), comma(standing.Trial), standing.Differences,
 		})
+		if standing.Roles[0] == "finalist" {
+			s.notes = []string{"A finalist that is no tie lost the rounds that it shared with the winner."}
+		}
 	}
 	return s
 }
@@ -158,18 +160,19 @@ func (d *Document) frontSection() (s section) {
 
 func (d *Document) trialsSection() section {
 	s := section{Table: Table{Title: "Trials, best first", Heading: []string{"trial", "status", cleanLine(d.Objective), "configuration"}}}
+	values := d.Metrics[0].Values
 	order, losses := make([]int, len(d.Trials)), make([]float64, len(d.Trials))
 	for i := range order {
-		if order[i], losses[i] = i, math.Inf(1); d.Trials[i].Value != nil {
-			losses[i] = loss(*d.Trials[i].Value, d.Maximize)
+		if order[i], losses[i] = i, math.Inf(1); values[i] != nil {
+			losses[i] = loss(*values[i], d.Maximize)
 		}
 	}
 	slices.SortFunc(order, func(a, b int) int { return cmp.Or(cmp.Compare(losses[a], losses[b]), a-b) })
 	for _, i := range order[:min(len(order), mostRows)] {
 		trial := d.Trials[i]
 		row := []string{comma(i + 1), Style(false).verdict(trial), "-", configText(trial.Config)}
-		if trial.Value != nil {
-			row[2] = d.value(*trial.Value)
+		if values[i] != nil {
+			row[2] = d.value(*values[i])
 		}
 		if trial.Unmet != "" {
 			row[1] = "misses a requirement"
@@ -178,44 +181,4 @@ func (d *Document) trialsSection() section {
 	}
 	s.cut(len(order))
 	return s
-}
-
-// headline reads "4 build failed where tile is 64".
-func (c Cause) headline() string {
-	return strings.TrimSpace(comma(c.Count) + " " + statusText(c.Status) + " " + c.Where)
-}
-
-func (c Cause) example() string { return "Trial " + comma(c.Trial) + ": " + c.Message }
-
-// logStart returns the first lines of the log.
-func (c Cause) logStart() []string {
-	if c.Log == "" {
-		return nil
-	}
-	lines := strings.Split(c.Log, "\n")
-	if len(lines) > mostLogLines {
-		return append(lines[:mostLogLines], "… and "+Count(len(lines)-mostLogLines, "more line"))
-	}
-	return lines
-}
-
-// Text writes the report for a terminal.
-func (d *Document) Text(w io.Writer, style Style) {
-	lines := append([]string{style.bold(cleanLine(d.Name)), style.dim(d.Origin()), ""}, d.summary(style).lines...)
-	indent := func(by string, more ...string) {
-		for _, line := range more {
-			lines = append(lines, by+line)
-		}
-	}
-	for _, s := range d.sections() {
-		if lines = append(lines, "", style.bold(s.Title)); len(s.Rows) > 0 {
-			indent("  ", style.table(s.Heading, s.Rows)...)
-		}
-		indent("  ", s.notes...)
-		for _, cause := range s.causes {
-			indent("  ", style.status(cause.Status, cause.headline()), "  "+cause.example())
-			indent("      ", cause.logStart()...)
-		}
-	}
-	writeLines(w, lines)
 }

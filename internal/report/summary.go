@@ -229,14 +229,14 @@ func (s Style) shorten(lines []string, most int) []string {
 func (s Style) more(n int) string { return s.dim("and " + comma(n) + " more; --json has them all") }
 
 func (s *summary) verification() string {
-	if s.replayed() {
+	switch unverified := !s.result.Best.Verified; {
+	case s.replayed():
 		return s.warning(s.bold("UNVERIFIED")) + ": this is a replay, so nothing ran"
-	}
-	if !s.result.Best.Verified && s.checked() {
+	case unverified && s.checked():
 		return s.warning(s.bold("UNVERIFIED")) + ": its output passed a check, but see the warning"
-	} else if !s.result.Best.Verified && s.result.Reference == core.ReferenceGiven {
+	case unverified && s.result.Reference == core.ReferenceGiven:
 		return s.warning(s.bold("UNVERIFIED")) + `: an output has no expect file, and no access = "scratch"`
-	} else if !s.result.Best.Verified {
+	case unverified:
 		return s.warning(s.bold("UNVERIFIED")) + ": nothing checked its output"
 	}
 	switch s.result.Reference {
@@ -298,7 +298,7 @@ func (s *summary) warnings() []string {
 	}
 	r := s.result
 	open := s.state.open()
-	warn(r.Best != nil && open, "these figures are from the search: no finals have confirmed or verified them")
+	warn(r.Best != nil && open, "these figures are from the search, not the finals, so they are rough and no check is final")
 	warn(r.Best != nil && !open && !s.decided(), "stopped before the finals, so these figures are rough")
 	warn(r.Contended, "contended: another process on the device may have skewed timings")
 	warn(r.Throttled > 0, "the device was throttled in "+Count(r.Throttled, "run")+" that had to be kept")

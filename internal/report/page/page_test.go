@@ -66,7 +66,7 @@ func open(tab *browsertest.Tab, runs ...core.Run) {
 func TestInABrowser(t *testing.T) {
 	tab := browsertest.New(t)
 	for _, check := range []func(*browsertest.Tab){
-		tableSortsFiltersAndPages, frontFollowsTheReader, usersTextStaysText, rooflineAndFusionAreShown, manyParametersFit, everyStateIsShown,
+		tableSortsFiltersAndPages, aDotOpensItsTrial, frontFollowsTheReader, usersTextStaysText, rooflineAndFusionAreShown, manyParametersFit, everyStateIsShown,
 	} {
 		check(tab)
 	}
@@ -99,6 +99,14 @@ func tableSortsFiltersAndPages(tab *browsertest.Tab) {
 	tab.Shows("#trials .note", "of 1 trial.")
 	tab.Click("#trials .link")
 	tab.Shows("dialog", "Trial 2", "p0=1", "49 ms")
+}
+
+func aDotOpensItsTrial(tab *browsertest.Tab) {
+	open(tab, madeUp(4000, 1))
+	tab.Click("#progress circle.default")
+	if len(tab.Texts("dialog")) != 1 {
+		tab.Error("a click on the default's dot opens no trial")
+	}
 }
 
 func frontFollowsTheReader(tab *browsertest.Tab) {
@@ -162,14 +170,16 @@ func rooflineAndFusionAreShown(tab *browsertest.Tab) {
 	run.Result.Best.Profile = &core.Profile{Metrics: map[string]float64{
 		core.MetricGflops: 100, core.MetricBandwidth: 400, core.MetricPeakGflops: 5000, core.MetricPeakBandwidth: 800,
 	}}
+	open(tab, run)
+	tab.Shows("#roofline", "50.0% of the memory roof")
+	tab.Shows("#roofline svg", "winner", "GFLOP/s")
+
 	details, err := json.Marshal(fusion.Report{Decisions: []fusion.Decision{{Chain: []string{"add", "relu"}, Reason: markup}}})
 	if err != nil {
 		tab.Fatal(err)
 	}
 	run.Result.Details = map[string]json.RawMessage{fusion.Detail: details}
 	open(tab, run)
-	tab.Shows("#roofline", "50.0% of the memory roof")
-	tab.Shows("#roofline svg", "winner", "GFLOP/s")
 	tab.Shows("#tables", "rejected", "add relu", markup)
 }
 

@@ -15,6 +15,9 @@ const inset = { top: 24, right: 14, bottom: 42, left: 64 };
 /** How near the pointer must be to a trial, in pixels. */
 const reach = 14;
 
+/** More dots than this would hide each other. */
+const crowd = 3000;
+
 export class Chart {
   /** @type {{x: number, y: number, index: number}[]} */
   #drawn = [];
@@ -84,25 +87,31 @@ export class Chart {
   }
 
   /**
-   * Draws a dot for each trial, less those that another would cover.
+   * Draws a dot for each trial, or for a crowd of them a grid that is darker where they are dense.
    * @param {string} kind
    * @param {number[]} indices
    * @param {(index: number) => Place} placeOf
    */
   cloud(kind, indices, placeOf) {
-    const crowded = indices.length > 3000;
-    const cell = crowded ? 3 : 1;
-    const taken = new Set();
-    let d = "";
+    const crowded = indices.length > crowd;
+    const side = crowded ? 4 : 1;
+    /** @type {Map<number, {x: number, y: number, index: number, trials: number}>} */
+    const cells = new Map();
+    let fullest = 1;
     for (const index of indices) {
-      const { x, y } = this.#pixel(placeOf(index));
-      const key = Math.round(x / cell) * 4096 + Math.round(y / cell);
-      if (taken.has(key)) continue;
-      taken.add(key);
-      this.#drawn.push({ x, y, index });
-      d += `M${x} ${y}h0`;
+      const exact = this.#pixel(placeOf(index));
+      const [x, y] = [side * Math.round(exact.x / side), side * Math.round(exact.y / side)];
+      const cell = cells.get(x * 4096 + y) ?? { x, y, index, trials: 0 };
+      cells.set(x * 4096 + y, cell);
+      fullest = Math.max(fullest, ++cell.trials);
     }
-    this.image.append(svg("path", { class: `cloud ${kind}${crowded ? " crowded" : ""}`, d }));
+    const shades = Array(crowded ? 6 : 1).fill("");
+    for (const cell of cells.values()) {
+      shades[Math.floor((shades.length * Math.log(cell.trials)) / Math.log(fullest + 1))] += `M${cell.x} ${cell.y}h0`;
+      this.#drawn.push(cell);
+    }
+    const look = `cloud ${kind}${crowded ? " crowded" : ""}`;
+    this.image.append(...shades.map((d, i) => svg("path", { class: look, d, opacity: (i + 1.5) / (shades.length + 0.5) })));
   }
 
   /**

@@ -55,8 +55,8 @@ export function effectsSection(redraw) {
   const { element, note, body } = panel("effects", "What each parameter does", more);
   body.className = "cards";
   note.textContent =
-    "The percentage is the share of the variation between trials that the parameter explains. " +
-    "Each bar runs from a value's best trial to its median one, on one scale for all.";
+    "The percentage is its share of the variation between trials. " +
+    "Each bar runs from a value's best trial to its median one, all on one scale.";
   return {
     element,
     show(run) {

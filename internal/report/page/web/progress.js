@@ -21,7 +21,7 @@ export function progressSection(redraw) {
     const { elapsed, metrics } = run.trials;
     const values = metrics[0].values;
     const worked = [...values.keys()].filter((i) => values[i] !== null);
-    element.hidden = worked.length === 0;
+    element.hidden = run.state === "imported" ? worked.length === 0 : run.progress.length === 0;
     if (element.hidden) return;
     const timed = elapsed.some((s) => s > 0);
     by.hidden = !timed;

@@ -71,7 +71,8 @@ export function standingsSection(redraw) {
     );
     note.textContent =
       standings[0].roles[0] === "winner"
-        ? "From the finals. A bar is the median's 95% interval, or the range of fewer than six samples. A tie cannot be told from the winner."
+        ? "From the finals. A bar is the median's 95% interval, or the range of fewer than six samples. " +
+          "A tie cannot be told from the winner. Other finalists lost the rounds that they shared with it."
         : "From the search. No finals have confirmed these figures.";
   }
   return { element, show };
