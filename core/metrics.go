@@ -14,14 +14,15 @@ const (
 	// MetricOccupancy is the share of a multiprocessor's warps that can be resident.
 	MetricOccupancy = "occupancy"
 
-	// MetricBytes and MetricFlops are what [Work] states of one run.
+	// MetricBytes and MetricFlops are what [Work] states of one run. Expressions can use
+	// them, but a trial keeps only their rates.
 	MetricBytes = "bytes"
 	MetricFlops = "flops"
 	// MetricBandwidth is in GB/s.
 	MetricBandwidth = "bandwidth"
 	MetricGflops    = "gflops"
 	// MetricEstimatedBytes is the size of the arguments, which an artifact may give to stand
-	// in for MetricBytes. A trial has only its rate.
+	// in for MetricBytes.
 	MetricEstimatedBytes     = "estimated_bytes"
 	MetricEstimatedBandwidth = "estimated_bandwidth"
 

@@ -83,7 +83,10 @@ func (s *scorer) score(config space.Config, built map[string]float64, samples []
 		result.byWorkload = append(result.byWorkload, stats.Median(losses))
 		for name, all := range series {
 			in.metrics[name] = stats.Median(all)
-			result.metrics[prefix+name] = in.metrics[name]
+			// An amount of work is stated, and so is no result.
+			if _, stated := amounts[name]; !stated || s.taken[name] {
+				result.metrics[prefix+name] = in.metrics[name]
+			}
 		}
 		for _, condition := range s.require {
 			met, err := condition.Eval(in.lookup)

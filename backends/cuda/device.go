@@ -1,6 +1,8 @@
 package cuda
 
 import (
+	"runtime"
+
 	"github.com/tunerd/tunerd/backends/cuda/driver"
 	"github.com/tunerd/tunerd/backends/cuda/internal/nvml"
 	"github.com/tunerd/tunerd/backends/kernel"
@@ -43,6 +45,8 @@ func (b *backend) Open(wanted core.Device) (kernel.Device, error) {
 			return nil, err
 		}
 	}
+	// Go panics if it collects a pin that was never released.
+	runtime.SetFinalizer(d, func(d *device) { d.gate.pins.Unpin() })
 	if err := d.gate.load(d); err != nil {
 		return nil, err
 	}

@@ -36,14 +36,15 @@ func edges(result core.Result) (found []Finding) {
 			}
 		}
 		gain := 1 - 1/stats.TimesWorse(best[next], best[won])
-		if len(best) < 3 || next > won || math.IsInf(best[next], 0) || !(gain > 0 && gain < 1) {
+		// After a leap, the best value may well lie in between.
+		if len(best) < 3 || next > won || won > max(2*next, next+1) || math.IsInf(best[next], 0) || !(gain > 0 && gain < 1) {
 			continue
 		}
 		found = append(found, Finding{
-			Kind: "range_edge", Kernel: result.Name, Effort: Low, Gain: gain,
+			Kind: "range_edge", Kernel: result.Name, Effort: Low, Gain: gain / 2,
 			Evidence: fmt.Sprintf("%s = %g is the largest value tried, and its best trial beat that of %g by %s", name, won, next, percent(gain)),
 			Action:   fmt.Sprintf("Try larger values of %s, if the kernel and the device allow them", name),
-			Method:   "the gain of the last step, if one more step gave as much",
+			Method:   "half the gain of that last step, since each step tends to give less",
 		})
 	}
 	return found

@@ -44,7 +44,9 @@ type Kernel struct {
 	Default    *core.Profile `json:"default_profile,omitempty"`
 	// Findings holds all, however small. Their gains are shares of this kernel's time.
 	Findings []Finding `json:"findings"`
-	Effects  []Effect  `json:"effects,omitempty"`
+	// Effects are on the Objective.
+	Objective string   `json:"objective,omitempty"`
+	Effects   []Effect `json:"effects,omitempty"`
 }
 
 // Finding is something that costs time, and what to do about it.
@@ -84,7 +86,14 @@ func (r *Report) Suggest(leastGain float64) {
 
 func newKernel(name string, profile *core.Profile) Kernel {
 	k := Kernel{Name: name, Profile: profile, Roofline: RooflineOf(profile), Findings: []Finding{}}
-	k.Bottleneck, k.Verdict = subjectOf(name, profile).bottleneck()
+	s := subjectOf(name, profile)
+	k.Bottleneck, k.Verdict = s.bottleneck()
+	// With no rates, the counters still tell how near the roofs are.
+	if l := s.load(); k.Roofline == nil && s.counted() {
+		if k.Roofline = (&Roofline{Roof: Memory, Share: l.memory}); l.compute > l.memory {
+			k.Roofline = &Roofline{Roof: Compute, Share: l.compute}
+		}
+	}
 	return k
 }
 
@@ -98,7 +107,8 @@ func OfResults(results []core.Result) *Report {
 		k := newKernel(result.Name, cmp.Or(result.Best.Profile, &core.Profile{Missing: map[string]string{
 			core.WholeProfile: "the profiler is switched off, or the job is not a [kernel]",
 		}}))
-		k.Device, k.Config, k.Effects = result.Device, &result.Best.Config, Effects(result.Trials, result.Maximize)
+		k.Device, k.Config = result.Device, &result.Best.Config
+		k.Objective, k.Effects = result.Objective, Effects(result.Trials, result.Maximize)
 		if result.Default != nil && result.Default.Config.Key() != result.Best.Config.Key() {
 			k.Default = result.Default.Profile
 		}

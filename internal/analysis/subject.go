@@ -21,6 +21,8 @@ const (
 const (
 	// busyFrom is the utilization from which a unit counts as the bottleneck.
 	busyFrom = 0.6
+	// saturated leaves no doubt of that, whatever is unknown of other units.
+	saturated = 0.8
 	// attainable is the share of a hardware limit that the best kernels reach.
 	attainable = 0.95
 )
@@ -77,7 +79,9 @@ func (s subject) bottleneck() (name, verdict string) {
 		if l.cache > 0 {
 			verdict += ", with the busier cache at " + percent(l.cache)
 		}
-		if top < busyFrom {
+		if l.cache == 0 && top < saturated && s.get(core.MetricBankConflicts) > s.get(core.MetricSharedWavefronts)/2 {
+			return Cache, verdict + ", and most of shared memory's work is for bank conflicts"
+		} else if top < busyFrom {
 			return Latency, verdict + ", so the kernel mostly waits"
 		}
 		return [...]string{Memory, Compute, Cache}[slices.Index([]float64{l.memory, l.compute, l.cache}, top)], verdict

@@ -99,7 +99,7 @@ func (k Kernel) write(p *page) {
 		p.add(row.label, s.phrases(row.figures, subjectOf(k.Name, k.Default), shown))
 	}
 	p.add("Other", s.others(shown))
-	p.add("Parameters", effectsText(k.Effects)...)
+	p.add("Parameters", effectsText(k.Objective, k.Effects)...)
 	var findings []string
 	for _, f := range k.Findings {
 		findings = append(findings, f.Evidence)
@@ -128,7 +128,9 @@ func (r *Roofline) text(precision string) (lines []string) {
 	}
 	under(r.Bandwidth, r.PeakBandwidth, "GB/s", estimate)
 	under(r.Gflops, r.PeakGflops, "GFLOP/s", precision)
-	if r.Intensity > 0 && r.Ridge > 0 {
+	if lines == nil {
+		return []string{fmt.Sprintf("at %s of the %s roof", percent(r.Share), r.Roof)}
+	} else if r.Intensity > 0 && r.Ridge > 0 {
 		lines = append(lines, fmt.Sprintf("%s FLOP a byte, under the %s roof; the roofs meet at %s", figure(r.Intensity), r.Roof, figure(r.Ridge)))
 	}
 	return lines
@@ -229,7 +231,7 @@ func (s subject) missing(exported bool) (lines []string) {
 	return lines
 }
 
-func effectsText(effects []Effect) (lines []string) {
+func effectsText(objective string, effects []Effect) (lines []string) {
 	var slight []string
 	for i, e := range effects {
 		if i >= shownEffects || e.Share < mattersFrom {
@@ -238,8 +240,8 @@ func effectsText(effects []Effect) (lines []string) {
 		}
 		byMedian := func(a, b Level) int { return cmp.Compare(a.Median, b.Median) }
 		low, high := slices.MinFunc(e.Levels, byMedian), slices.MaxFunc(e.Levels, byMedian)
-		lines = append(lines, fmt.Sprintf("%s explains %s of the variation, with medians from %s (at %s) to %s (at %s)",
-			e.Parameter, percent(e.Share), figure(low.Median), low.Label, figure(high.Median), high.Label))
+		lines = append(lines, fmt.Sprintf("%s explains %s of the variation in %s, with medians from %s (at %s) to %s (at %s)",
+			e.Parameter, percent(e.Share), objective, figure(low.Median), low.Label, figure(high.Median), high.Label))
 	}
 	if len(slight) > shownEffects {
 		slight = []string{fmt.Sprintf("%d others", len(slight))}

@@ -98,7 +98,7 @@ func (a *app) analyzePipeline(ctx context.Context, path string, options pipeline
 		return nil, err
 	}
 	if p.Plans[0].IsGraph() {
-		return nil, core.BadInput(path, "a [graph] is many kernels; `tunerd run --emit DIR` writes a pipeline for each, which can be analyzed")
+		return nil, core.BadInput(path, "analyze takes one kernel a job, and a [graph] has many; `tunerd run` says which it fused and why")
 	}
 	hooks := pipeline.Hooks{Setup: func(argv []string) { fmt.Fprintln(a.progress, "setup:", shellescape.QuoteCommand(argv)) }}
 	var results []core.Result

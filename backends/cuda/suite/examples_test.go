@@ -10,7 +10,6 @@ import (
 
 	"github.com/BurntSushi/toml"
 
-	"github.com/tunerd/tunerd/backends/cuda/internal/cudatest"
 	"github.com/tunerd/tunerd/core"
 )
 
@@ -21,10 +20,7 @@ const noMemory = "CUDA_ERROR_OUT_OF_MEMORY"
 func TestExamplesCompile(t *testing.T) {
 	needDouble(t)
 	buildDouble(t)
-	binary := os.Getenv("TUNERD_TEST_BINARY")
-	if binary == "" {
-		binary = once("tunerd", func(path string) { cudatest.Run(t, "go", "build", "-o", path, "../../../cmd/tunerd") })
-	}
+	binary := tunerdBinary(t)
 	// An example's setup writes into its folder.
 	examples := t.TempDir()
 	check(t, os.CopyFS(examples, os.DirFS("../../../examples")))

@@ -60,6 +60,13 @@ func buildDouble(t *testing.T) string {
 	return scratch
 }
 
+func tunerdBinary(t *testing.T) string {
+	if binary := os.Getenv("TUNERD_TEST_BINARY"); binary != "" {
+		return binary
+	}
+	return once("tunerd", func(path string) { cudatest.Run(t, "go", "build", "-o", path, "../../../cmd/tunerd") })
+}
+
 func defaultPlugin() plugins.Command {
 	if binary := os.Getenv("TUNERD_TEST_BINARY"); binary != "" {
 		return plugins.Command{Path: "env", Args: []string{"TUNERD_BUILTIN=cuda", binary}}
