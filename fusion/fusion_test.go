@@ -108,9 +108,8 @@ func TestOnlyAMeaningfulCheckVerifies(t *testing.T) {
 func TestReportHasEveryPart(t *testing.T) {
 	got := run(t, t.TempDir(), source("x 5 7, w 7 7, spare 1; y = sum(relu(x @ w)); y"), rigged{time: launches}.options(t))
 	must(t, got.Err)
-	var text, markdown bytes.Buffer
+	var text bytes.Buffer
 	got.Text(&text)
-	got.Markdown(&markdown)
 	for _, want := range []string{
 		"Speed-up 1.50× over the tuned unfused kernels, which take 3 ms",
 		"Operators 3, of which 2 fused: a fusion rate of 67%",
@@ -125,8 +124,8 @@ func TestReportHasEveryPart(t *testing.T) {
 			t.Errorf("the report lacks %q:\n%s", want, &text)
 		}
 	}
-	if !strings.Contains(markdown.String(), "| product\\_epilogue | 1 | 1 ms |") || !slices.Equal(got.Notes, []string{"No output needs spare, so the plan leaves that out."}) {
-		t.Errorf("got the notes %q and\n%s", got.Notes, &markdown)
+	if !slices.Equal(got.Notes, []string{"No output needs spare, so the plan leaves that out."}) {
+		t.Errorf("got the notes %q", got.Notes)
 	}
 }
 

@@ -149,8 +149,45 @@ def sweep() -> Figures:
     }
 
 
+def tune_graph(name: str, kind: str = "float32") -> Figures:
+    with tempfile.TemporaryDirectory() as folder:
+        pipeline = Path(folder, "tune.toml")
+        pipeline.write_text((HERE / f"graph-{name}.toml").read_text().replace("float32", kind))
+        job = tune(pipeline)
+        peer = call(sys.executable, HERE / "graph_peer.py", "torch", pipeline)
+    fusion = job["details"]["fusion"]
+    return {key: fusion[key] for key in ("kernels", "time", "unfused_time", "speedup", "verified")} | {
+        "device": job["device"],
+        "bandwidth": fusion["bytes"] / fusion["time"] / 1e6,
+        "torch": json.loads(peer.stdout) if peer.returncode == 0 else {"error": peer.stderr[-500:]},
+        "notes": job.get("notes", []),
+        "wall_s": job["wall_s"],
+    }
+
+
+def graphs() -> Figures:
+    """Memory-bound graphs must be verified, and reach 80% of a copy's bandwidth. PyTorch is timed beside them."""
+    copy = tune_graph("copy")
+    fastest = copy["bandwidth"] * max(1, copy["time"] / copy["torch"].get("eager", copy["time"]))
+    rows = {name: tune_graph(name) for name in ("bias_gelu", "residual_rmsnorm", "layernorm", "softmax")}
+    for row in rows.values():
+        row["share_of_copy"] = row["bandwidth"] / fastest
+    return {
+        "ok": all(row["verified"] and row["share_of_copy"] >= 0.8 for row in rows.values()),
+        "copy": copy,
+        "rows": rows,
+    }
+
+
+def products() -> Figures:
+    """Products must be verified. Their times stand beside the vendor's library's, with no target."""
+    names = ("matmul", "conv2d", "attention")
+    rows = {f"{name} {kind}": tune_graph(name, kind) for name in names for kind in ("float32", "float16")}
+    return {"ok": all(row["verified"] for row in rows.values()), "rows": rows}
+
+
 CHECKS: dict[str, Callable[[], Figures]] = {
-    check.__name__: check for check in (suite, examples, accuracy, large_outputs, contention, sweep)
+    check.__name__: check for check in (suite, examples, accuracy, large_outputs, contention, sweep, graphs, products)
 }
 
 

@@ -1,4 +1,4 @@
-// Package report describes how a graph was fused, and renders that as text or Markdown.
+// Package report describes how a graph was fused, and lays that out in tables.
 // Times are in milliseconds.
 package report
 

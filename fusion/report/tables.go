@@ -144,22 +144,3 @@ func (r *Report) Text(w io.Writer) {
 		_ = columns.Flush()
 	}
 }
-
-var markup = strings.NewReplacer(`\`, `\\`, "|", `\|`, "*", `\*`, "_", `\_`, "<", `\<`, "[", `\[`, "`", "\\`", "&", `\&`, "\n", " ")
-
-// Markdown writes the report as tables under third-level headings.
-func (r *Report) Markdown(w io.Writer) {
-	for _, table := range r.Tables() {
-		if table.Header == nil {
-			table.Header = make([]string, len(table.Rows[0]))
-		}
-		fmt.Fprintf(w, "### %s\n\n", table.Title)
-		for _, row := range append([][]string{table.Header, slices.Repeat([]string{"---"}, len(table.Header))}, table.Rows...) {
-			for _, cell := range row {
-				fmt.Fprint(w, "| ", markup.Replace(cell), " ")
-			}
-			fmt.Fprintln(w, "|")
-		}
-		fmt.Fprintln(w)
-	}
-}
