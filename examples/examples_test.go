@@ -102,7 +102,8 @@ func TestEveryTrialIsOK(t *testing.T) {
 	}
 	t.Setenv("XDG_CACHE_HOME", t.TempDir())
 	for _, name := range names(t) {
-		if strings.HasSuffix(name, "-cuda") || name == "triton-python" || name == needsMake {
+		// The trials of a graph are its plans, and it has tests of its own.
+		if strings.HasSuffix(name, "-cuda") || strings.HasPrefix(name, "graph-") || name == "triton-python" || name == needsMake {
 			continue
 		}
 		t.Run(name, func(t *testing.T) {
