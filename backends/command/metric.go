@@ -54,8 +54,14 @@ func newReader(m Metric) (reader, error) {
 	}, err
 }
 
+// notANumber matches what Python writes into JSON for such values, which would hide the other fields.
+var notANumber = regexp.MustCompile(`([:,\[]\s*)(NaN|-?Infinity)\b`)
+
 // lastField looks in each JSON object or array that starts a line. Other lines are skipped.
 func lastField(text []byte, path string) (value string, found bool) {
+	if bytes.Contains(text, []byte("NaN")) || bytes.Contains(text, []byte("Infinity")) {
+		text = notANumber.ReplaceAll(text, []byte("${1}null"))
+	}
 	for len(text) > 0 {
 		if text = bytes.TrimLeft(text, " \t\n"); bytes.HasPrefix(text, []byte("{")) || bytes.HasPrefix(text, []byte("[")) {
 			var document any
@@ -63,7 +69,8 @@ func lastField(text []byte, path string) (value string, found bool) {
 			decoder.UseNumber()
 			err := decoder.Decode(&document)
 			if field, ok := fieldAt(document, path); ok {
-				value, found = fmt.Sprint(field), true
+				written, _ := json.Marshal(field) // it came from JSON
+				value, found = strings.Trim(string(written), `"`), true
 			}
 			if syntax, ok := errors.AsType[*json.SyntaxError](err); ok {
 				// The line that broke this value may start a sound one.
@@ -169,7 +176,7 @@ func (m Metric) number(name, place string, found map[string]string) (float64, er
 	value, ok := found[name]
 	switch {
 	case !ok && m.JSON != "":
-		return 0, fmt.Errorf("%s has no JSON with the field %s, for the metric %s", place, m.JSON, name)
+		return 0, fmt.Errorf("%s has no valid JSON with the field %s, for the metric %s", place, m.JSON, name)
 	case !ok:
 		return 0, fmt.Errorf("nothing in %s matches '%s', for the metric %s", place, m.Regex, name)
 	}

@@ -41,9 +41,10 @@ func TestMetricsAreFoundInOutputAsProgramsWriteIt(t *testing.T) {
 		{Metric{JSON: "rate"}, "{\"rate\": 1, \"parts\": [\n{\"rate\": 9}\n]}", "1"},
 		{Metric{JSON: "runs[-1].p99.9"}, `{"runs": [{"p99.9": 1}, {"p99.9": 6}]}`, "6"},
 		{Metric{JSON: "[0].t"}, `[{"t": 4}]`, "4"},
-		{Metric{JSON: "runs.2"}, `{"runs": [1, 2]}`, "no JSON with the field runs.2"},
-		{Metric{JSON: "rate"}, `{"rate": null}`, "not a finite number"},
-		{Metric{JSON: "rate"}, `{"rate": 12`, "no JSON"},
+		{Metric{JSON: "runs.2"}, `{"runs": [1, 2]}`, "no valid JSON with the field runs.2"},
+		{Metric{JSON: "rate"}, `{"rate": NaN}`, `"null" in the output, not a finite`},
+		{Metric{JSON: "rate"}, `{"loss": [NaN, -Infinity], "note": "a: NaN", "rate": 5}`, "5"},
+		{Metric{JSON: "rate"}, `{"rate": 12`, "no valid JSON"},
 	} {
 		value, err := measure(c.metric, c.text)
 		if err != nil && (len(c.want) < 4 || !strings.Contains(err.Error(), c.want)) || err == nil && fmt.Sprint(value) != c.want {

@@ -74,11 +74,12 @@ func (l layout) addProducts(path string) error {
 	defer file.Close()
 	for archive := tar.NewReader(file); ; {
 		header, err := archive.Next()
-		if errors.Is(err, io.EOF) {
+		switch {
+		case errors.Is(err, io.EOF):
 			return nil
-		} else if err != nil {
+		case err != nil:
 			return err
-		} else if !filepath.IsLocal(header.Name) {
+		case !filepath.IsLocal(header.Name):
 			return fmt.Errorf("a stored build holds %q, which is outside its folder", header.Name)
 		}
 		e := entry{mode: header.FileInfo().Mode(), modified: productTime, text: header.Linkname}

@@ -96,6 +96,12 @@ printf c >data/linked/n; rm ../beside.txt; touch left "$TMPDIR/left"; mkdir -p s
 	equal(t, "a changed input is cached", p.tune().count(isCached), 0)
 }
 
+func TestTheCacheIsNoInput(t *testing.T) {
+	p := newProgram(t, "x = [1, 2]", `run = ["echo", "score", "${x}"]`+"\ninputs = [\"**\"]\n"+scored)
+	p.tune("--cache", "own.db")
+	equal(t, "a repeat is cached", p.tune("--cache", "own.db").CacheHit, true)
+}
+
 func TestArgumentsStayWhole(t *testing.T) {
 	p := newProgram(t, `text = ["a b; $(touch x) '\"*"]
 none = [""]
