@@ -7,7 +7,6 @@ import (
 	"errors"
 	"os"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 	"sync"
@@ -15,6 +14,7 @@ import (
 
 	"github.com/tunerd/tunerd/backends/cpu"
 	"github.com/tunerd/tunerd/core"
+	"github.com/tunerd/tunerd/internal/lazy"
 	sdk "github.com/tunerd/tunerd/sdk/executor"
 	"github.com/tunerd/tunerd/sdk/store"
 )
@@ -28,7 +28,7 @@ func Serve() error {
 	files := store.FromEnvironment()
 	e := &executor{store: files, shared: filepath.Join(string(files), Kind), projects: map[string]*project{}, sites: map[string]*site{}}
 	e.folder = newFolder(filepath.Join(e.shared, rand.Text()))
-	e.inherited, e.scratch = slices.DeleteFunc(os.Environ(), ownVariable.MatchString), filepath.Join(os.TempDir(), "t")
+	e.inherited, e.scratch = slices.DeleteFunc(os.Environ(), ownVariable().MatchString), filepath.Join(os.TempDir(), "t")
 	var err error
 	if e.guard, err = startGuard(e.folder.home); err != nil {
 		return err
@@ -99,7 +99,7 @@ func (e *executor) project(target core.Target) (*project, error) {
 }
 
 // tuningVariable matches the inherited variables that commonly change what is built, or how fast it runs.
-var tuningVariable = regexp.MustCompile(`^(CC|CXX|FC|\w*FLAGS|CPATH|(LD_)?LIBRARY_PATH|LD_PRELOAD|PYTHONPATH|CMSSW_VERSION|` +
+var tuningVariable = lazy.Regexp(`^(CC|CXX|FC|\w*FLAGS|CPATH|(LD_)?LIBRARY_PATH|LD_PRELOAD|PYTHONPATH|CMSSW_VERSION|` +
 	`(OMP|GOMP|KMP|MKL|OPENBLAS)_\w+|(CUDA|HIP|ROCR)_VISIBLE_DEVICES)=`)
 
 // Describe implements [core.Executor].
@@ -115,7 +115,7 @@ func (e *executor) Describe(_ context.Context, target core.Target) (core.Descrip
 	if d.Metrics = p.MetricNames(); p.Check != nil {
 		d.Reference = core.ReferenceGiven
 	}
-	tuning := slices.DeleteFunc(slices.Clone(e.inherited), func(entry string) bool { return !tuningVariable.MatchString(entry) })
+	tuning := slices.DeleteFunc(slices.Clone(e.inherited), func(entry string) bool { return !tuningVariable().MatchString(entry) })
 	slices.Sort(tuning)
 	d.Identity = map[string]string{"revision": revision, "environment": digestOf(tuning)}
 	for _, argv := range [][]text{p.build, p.run, p.check} {

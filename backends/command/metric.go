@@ -11,6 +11,8 @@ import (
 	"regexp"
 	"strconv"
 	"strings"
+
+	"github.com/tunerd/tunerd/internal/lazy"
 )
 
 const (
@@ -55,12 +57,12 @@ func newReader(m Metric) (reader, error) {
 }
 
 // notANumber matches what Python writes into JSON for such values, which would hide the other fields.
-var notANumber = regexp.MustCompile(`([:,\[]\s*)(NaN|-?Infinity)\b`)
+var notANumber = lazy.Regexp(`([:,\[]\s*)(NaN|-?Infinity)\b`)
 
 // lastField looks in each JSON object or array that starts a line. Other lines are skipped.
 func lastField(text []byte, path string) (value string, found bool) {
 	if bytes.Contains(text, []byte("NaN")) || bytes.Contains(text, []byte("Infinity")) {
-		text = notANumber.ReplaceAll(text, []byte("${1}null"))
+		text = notANumber().ReplaceAll(text, []byte("${1}null"))
 	}
 	for len(text) > 0 {
 		if text = bytes.TrimLeft(text, " \t\n"); bytes.HasPrefix(text, []byte("{")) || bytes.HasPrefix(text, []byte("[")) {
@@ -139,10 +141,10 @@ func (s *scanner) Write(p []byte) (int, error) {
 }
 
 // colour matches a terminal's codes for colour and weight.
-var colour = regexp.MustCompile("\x1b\\[[0-9;]*m")
+var colour = lazy.Regexp("\x1b\\[[0-9;]*m")
 
 func (s *scanner) search(text []byte) {
-	text = colour.ReplaceAll(bytes.TrimPrefix(text, []byte("\uFEFF")), nil)
+	text = colour().ReplaceAll(bytes.TrimPrefix(text, []byte("\uFEFF")), nil)
 	text = bytes.ReplaceAll(bytes.ReplaceAll(text, []byte("\r\n"), []byte("\n")), []byte("\r"), []byte("\n"))
 	for name, read := range s.readers {
 		if value, ok := read(text); ok {

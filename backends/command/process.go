@@ -9,7 +9,6 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -17,11 +16,12 @@ import (
 	"time"
 
 	"github.com/tunerd/tunerd/core"
+	"github.com/tunerd/tunerd/internal/lazy"
 	"github.com/tunerd/tunerd/plugins"
 )
 
 // ownVariable matches what tunerd adds to a plugin's environment.
-var ownVariable = regexp.MustCompile(`^(TUNERD_(BUILTIN|STORE|PLUGIN)|PLUGIN_(M(IN|AX)_PORT|PROTOCOL_VERSIONS|UNIX_SOCKET_DIR))=`)
+var ownVariable = lazy.Regexp(`^(TUNERD_(BUILTIN|STORE|PLUGIN)|PLUGIN_(M(IN|AX)_PORT|PROTOCOL_VERSIONS|UNIX_SOCKET_DIR))=`)
 
 // launcher runs commands, one at a time.
 type launcher struct {
@@ -115,7 +115,7 @@ func (l *launcher) run(ctx context.Context, c launch) (e ending, err error) {
 		e.failure = core.Fail(core.StatusTimeout, "the %s took longer than %s", c.role, c.timeout.Round(time.Millisecond))
 	} else if !state.Success() {
 		e.failure = core.Fail(c.status, "the %s ended with %s%s", c.role, state, gist(printed))
-		e.failure.Transient = passing.MatchString(state.String() + "\n" + printed)
+		e.failure.Transient = passing().MatchString(state.String() + "\n" + printed)
 	}
 	if e.failure != nil {
 		e.failure.Log = e.log
@@ -125,15 +125,15 @@ func (l *launcher) run(ctx context.Context, c launch) (e ending, err error) {
 
 // passing matches the endings and last words that a configuration may be blameless for:
 // a kill from outside, a shell's missing command, and a lack of memory or disk.
-var passing = regexp.MustCompile(`(?i)\A(signal: (killed|terminated)|exit status (127|137|143))\n|` +
+var passing = lazy.Regexp(`(?i)\A(signal: (killed|terminated)|exit status (127|137|143))\n|` +
 	`out of memory|cannot allocate memory|bad_alloc|MemoryError|no space left`)
 
-var errorLine = regexp.MustCompile(`(?im)^.*\berror:.*$`)
+var errorLine = lazy.Regexp(`(?im)^.*\berror:.*$`)
 
 // gist picks the line that best explains a failure: a compiler's first error, or the last.
 func gist(output string) string {
 	output = strings.TrimSpace(output)
-	line := cmp.Or(errorLine.FindString(output), output[strings.LastIndexByte(output, '\n')+1:])
+	line := cmp.Or(errorLine().FindString(output), output[strings.LastIndexByte(output, '\n')+1:])
 	if line == "" {
 		return ""
 	}

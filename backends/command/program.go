@@ -6,12 +6,12 @@ import (
 	"io"
 	"os"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/tunerd/tunerd/core"
 	"github.com/tunerd/tunerd/core/expr"
+	"github.com/tunerd/tunerd/internal/lazy"
 )
 
 // maxTemplate bounds the bytes of one template.
@@ -150,7 +150,7 @@ func readTemplate(path string) (string, error) {
 }
 
 // compilerVariable matches the variables that build tools take from the environment.
-var compilerVariable = regexp.MustCompile(`^(CC|CXX|FC|\w*FLAGS)$`)
+var compilerVariable = lazy.Regexp(`^(CC|CXX|FC|\w*FLAGS)$`)
 
 // reachesBuild reports whether the build is given a variable. One that varies usually
 // concerns only the run, and would cost a build for each of its values.
@@ -159,7 +159,7 @@ func (p *program) reachesBuild(variable string) bool {
 		_, constant := p.constants[name]
 		return !constant
 	})
-	return !varies || compilerVariable.MatchString(variable) || slices.ContainsFunc(p.Build, func(arg string) bool {
+	return !varies || compilerVariable().MatchString(variable) || slices.ContainsFunc(p.Build, func(arg string) bool {
 		return strings.Contains(arg, "$"+variable) || strings.Contains(arg, "$${"+variable) || strings.Contains(arg, "$("+variable)
 	})
 }

@@ -3,17 +3,17 @@ package draft
 import (
 	"cmp"
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/tunerd/tunerd/backends/kernel"
 	"github.com/tunerd/tunerd/core/expr"
+	"github.com/tunerd/tunerd/internal/lazy"
 )
 
 var (
-	sizeLike   = regexp.MustCompile(`(?i)^([nmkwh]|n_?[a-z]|ld[a-z])$|^(n|num)_|size|count|len|width|height|depth|rows|col(umn)?s|dim|pitch|stride|elements`)
-	offsetLike = regexp.MustCompile(`(?i)offset|start|first|begin`)
+	sizeLike   = lazy.Regexp(`(?i)^([nmkwh]|n_?[a-z]|ld[a-z])$|^(n|num)_|size|count|len|width|height|depth|rows|col(umn)?s|dim|pitch|stride|elements`)
+	offsetLike = lazy.Regexp(`(?i)offset|start|first|begin`)
 )
 
 // smallIntegers are valid indices into every array that a draft sizes, and fit every type.
@@ -136,10 +136,10 @@ func (d *draft) addScalar(of declaration) {
 	case of.element.Float():
 		a.set("value", "0.5")
 		a.guess("the value")
-	case offsetLike.MatchString(of.name):
+	case offsetLike().MatchString(of.name):
 		a.set("value", "0")
 		a.guess("the value")
-	case of.element.Size() >= 4 && sizeLike.MatchString(of.name):
+	case of.element.Size() >= 4 && sizeLike().MatchString(of.name):
 		a.set("value", quote(sizeName))
 		a.guess("by its name, a size")
 	default:

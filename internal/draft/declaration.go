@@ -2,11 +2,11 @@ package draft
 
 import (
 	"cmp"
-	"regexp"
 	"slices"
 	"strconv"
 
 	"github.com/tunerd/tunerd/backends/kernel"
+	"github.com/tunerd/tunerd/internal/lazy"
 )
 
 // declaration is a parameter or a variable.
@@ -32,16 +32,16 @@ var (
 		"uchar": kernel.Uint8, "ushort": kernel.Uint16, "uint": kernel.Uint32, "ulong": kernel.Uint64, "ulonglong": kernel.Uint64,
 		"size_t": kernel.Uint64, "ssize_t": kernel.Int64, "ptrdiff_t": kernel.Int64,
 	}
-	sizedInteger = regexp.MustCompile(`^(u?int(?:8|16|32|64))_t$`)
-	vectorType   = regexp.MustCompile(`^(\w+?)(2|3|4|8|16)$`)
+	sizedInteger = lazy.Regexp(`^(u?int(?:8|16|32|64))_t$`)
+	vectorType   = lazy.Regexp(`^(\w+?)(2|3|4|8|16)$`)
 )
 
 // numberType returns "" for a word that names no number or vector of numbers.
 func numberType(word string) (element kernel.Type, lanes int) {
-	if match := sizedInteger.FindStringSubmatch(word); match != nil {
+	if match := sizedInteger().FindStringSubmatch(word); match != nil {
 		return kernel.Type(match[1]), 1
 	}
-	if match := vectorType.FindStringSubmatch(word); match != nil && baseTypes[match[1]] != "" {
+	if match := vectorType().FindStringSubmatch(word); match != nil && baseTypes[match[1]] != "" {
 		lanes, _ = strconv.Atoi(match[2])
 		return baseTypes[match[1]], lanes
 	}

@@ -107,7 +107,7 @@ func (s *source) arrayRank(params []declaration) int {
 	rank, sizes := 1, map[string]bool{sizeName: true}
 	for _, param := range params {
 		rank = max(rank, min(len(param.dimensions), len(axes)))
-		sizes[param.name] = sizes[param.name] || !param.pointer && !param.element.Float() && sizeLike.MatchString(param.name)
+		sizes[param.name] = sizes[param.name] || !param.pointer && !param.element.Float() && sizeLike().MatchString(param.name)
 	}
 	for i, token := range s.code {
 		if sizes[token] && (s.code.at(i-1) == "*" || s.code.at(i+1) == "*") {

@@ -1,9 +1,10 @@
 package draft
 
 import (
-	"regexp"
 	"slices"
 	"strconv"
+
+	"github.com/tunerd/tunerd/internal/lazy"
 )
 
 var (
@@ -17,7 +18,7 @@ var (
 		threadIdx blockIdx blockDim gridDim warpSize NULL NAN INFINITY MAXFLOAT EOF stdout stderr errno
 		dynamic guided runtime none shared min max kernel_tuner grid_size_x grid_size_y grid_size_z`)
 	// libraryName matches what compilers and their headers define.
-	libraryName = regexp.MustCompile(`^(_|cl_|cuda[A-Z]|CLK?_|CUDA|M_|FLT_|DBL_|HUGE_|CLOCK|EXIT_|vload|vstore|convert_)|_t$|^(U?(INT|L?LONG|SHRT|CHAR)\d*|SIZE|RAND)_(MAX|MIN|BIT)$`)
+	libraryName = lazy.Regexp(`^(_|cl_|cuda[A-Z]|CLK?_|CUDA|M_|FLT_|DBL_|HUGE_|CLOCK|EXIT_|vload|vstore|convert_)|_t$|^(U?(INT|L?LONG|SHRT|CHAR)\d*|SIZE|RAND)_(MAX|MIN|BIT)$`)
 )
 
 // A usage is what the source does with a name that a pipeline could define.
@@ -75,7 +76,7 @@ func (n *names) use(t tokens, i int) *usage {
 		return nil
 	}
 	if n.used[name] == nil {
-		if element, _ := numberType(name); element != "" || keywords[name] || libraryName.MatchString(name) {
+		if element, _ := numberType(name); element != "" || keywords[name] || libraryName().MatchString(name) {
 			return nil
 		}
 		n.used[name] = &usage{name: name}

@@ -3,12 +3,12 @@ package draft
 import (
 	"cmp"
 	"fmt"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 
 	"github.com/tunerd/tunerd/core/expr"
+	"github.com/tunerd/tunerd/internal/lazy"
 )
 
 // A setting is a key with its value as TOML, and what was guessed about it.
@@ -16,16 +16,16 @@ type setting struct{ key, value, guess string }
 
 // These tell the values to try from a parameter's name.
 var (
-	switchName = regexp.MustCompile(`(?i)(^|_)(use|with|enable)_|pad|read_only`)
-	factorName = regexp.MustCompile(`(?i)unroll|tile|threads|vector(_|$)|(^|_)vec(_|$)|per_thread`)
-	chunkName  = regexp.MustCompile(`(?i)block|chunk`)
+	switchName = lazy.Regexp(`(?i)(^|_)(use|with|enable)_|pad|read_only`)
+	factorName = lazy.Regexp(`(?i)unroll|tile|threads|vector(_|$)|(^|_)vec(_|$)|per_thread`)
+	chunkName  = lazy.Regexp(`(?i)block|chunk`)
 )
 
 var (
 	// blockName matches other spellings of block_size_x.
-	blockName = regexp.MustCompile(`(?i)^(block_?(size|dim)|threads_per_block|(work_?group|wg|local)_?size)$`)
+	blockName = lazy.Regexp(`(?i)^(block_?(size|dim)|threads_per_block|(work_?group|wg|local)_?size)$`)
 	// divisorName matches the parameters that Kernel Tuner's kernels divide the grid by.
-	divisorName = regexp.MustCompile(`(?i)^tile(?:_size)?_([xyz])$|^vector(?:_width|_size)?$`)
+	divisorName = lazy.Regexp(`(?i)^tile(?:_size)?_([xyz])$|^vector(?:_width|_size)?$`)
 	blockSizes  = [][]int{{32, 64, 128, 256, 512}, {1, 2, 4, 8, 16}, {1, 2, 4}}
 )
 
@@ -36,7 +36,7 @@ func (d *draft) guessSpace(open []*usage) {
 	for axis := range d.dimensions {
 		d.block = append(d.block, "block_size_"+axes[axis:axis+1])
 	}
-	if i := slices.IndexFunc(open, func(u *usage) bool { return blockName.MatchString(u.name) }); i >= 0 && d.dimensions == 1 {
+	if i := slices.IndexFunc(open, func(u *usage) bool { return blockName().MatchString(u.name) }); i >= 0 && d.dimensions == 1 {
 		d.block[0] = open[i].name
 	}
 	for axis, name := range d.block {
@@ -60,15 +60,15 @@ func (u *usage) values() []int {
 	switch {
 	case strings.Contains(u.name, "loop_unroll_factor"):
 		return []int{0, 1, 2, 4, 8}
-	case switchName.MatchString(u.name):
+	case switchName().MatchString(u.name):
 		return []int{0, 1}
-	case factorName.MatchString(u.name):
+	case factorName().MatchString(u.name):
 		return []int{1, 2, 4, 8}
-	case chunkName.MatchString(u.name):
+	case chunkName().MatchString(u.name):
 		return []int{16, 32, 64, 128}
 	case u.tested:
 		return append([]int{0, 1}, u.compared...)
-	case u.name == strings.ToUpper(u.name) || u.fallback != "" || sizeLike.MatchString(u.name):
+	case u.name == strings.ToUpper(u.name) || u.fallback != "" || sizeLike().MatchString(u.name):
 		return nil
 	}
 	return []int{1, 2, 4}
@@ -85,7 +85,7 @@ func (d *draft) addParam(u *usage, values []int) {
 		param.value, param.guess = fmt.Sprintf("{ values = %s, default = %d }", param.value, fallback), "the source lets it be overridden"
 	}
 	d.params, d.known[u.name] = append(d.params, param), true
-	if match := divisorName.FindStringSubmatch(u.name); match != nil {
+	if match := divisorName().FindStringSubmatch(u.name); match != nil {
 		axis := strings.Index(axes, strings.ToLower(cmp.Or(match[1], "x")))
 		d.divisors[axis] = append(d.divisors[axis], u.name)
 	}

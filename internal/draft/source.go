@@ -7,19 +7,19 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"regexp"
 	"strings"
 
 	"github.com/tunerd/tunerd/core"
+	"github.com/tunerd/tunerd/internal/lazy"
 )
 
 // maxSourceBytes bounds a source together with its headers.
 const maxSourceBytes = 8 << 20
 
 var (
-	commentOrLiteral = regexp.MustCompile(`//.*|/\*(?s:.*?)(?:\*/|$)|"(?:\\.|[^"\\\n])*"|\b\d[\w']*|'(?:\\.|[^'\\\n])*'`)
-	tokenPattern     = regexp.MustCompile(`[A-Za-z_]\w*|\.?\d[\w.']*|"(?:\\.|[^"\\])*"|'(?:\\.|[^'\\])*'|::|->|##|&&|<<|[=!<>]=|\S`)
-	functionMacro    = regexp.MustCompile(`define\s+\w+\(`)
+	commentOrLiteral = lazy.Regexp(`//.*|/\*(?s:.*?)(?:\*/|$)|"(?:\\.|[^"\\\n])*"|\b\d[\w']*|'(?:\\.|[^'\\\n])*'`)
+	tokenPattern     = lazy.Regexp(`[A-Za-z_]\w*|\.?\d[\w.']*|"(?:\\.|[^"\\])*"|'(?:\\.|[^'\\])*'|::|->|##|&&|<<|[=!<>]=|\S`)
+	functionMacro    = lazy.Regexp(`define\s+\w+\(`)
 )
 
 // tokens is C-like text in pieces. Reading past either end gives "".
@@ -115,7 +115,7 @@ func (s *source) include(path string) error {
 		return err
 	}
 	for line := range strings.Lines(text) {
-		found := tokens(tokenPattern.FindAllString(line, -1))
+		found := tokens(tokenPattern().FindAllString(line, -1))
 		if found.at(0) != "#" {
 			s.code = append(s.code, found...)
 			continue
@@ -124,7 +124,7 @@ func (s *source) include(path string) error {
 		s.directives = append(s.directives, found)
 		name := found.at(1)
 		switch {
-		case found.at(0) == "define" && len(found) > 2 && !functionMacro.MatchString(line) && s.aliases[name] == nil:
+		case found.at(0) == "define" && len(found) > 2 && !functionMacro().MatchString(line) && s.aliases[name] == nil:
 			s.aliases[name] = found[2:]
 		case found.at(0) == "include" && strings.HasPrefix(name, `"`):
 			header := strings.Trim(name, `"`)
@@ -153,7 +153,7 @@ func (s *source) readText(path string) (string, error) {
 		return "", fmt.Errorf("%s: a draft reads at most %d MiB of source and headers", path, maxSourceBytes>>20)
 	}
 	text := strings.NewReplacer("\ufeff", "", "\\\r\n", "", "\\\n", "").Replace(string(content))
-	return commentOrLiteral.ReplaceAllStringFunc(text, func(match string) string {
+	return commentOrLiteral().ReplaceAllStringFunc(text, func(match string) string {
 		if match[0] == '/' {
 			return " "
 		}

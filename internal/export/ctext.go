@@ -3,21 +3,21 @@ package export
 import (
 	"fmt"
 	"math"
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/tunerd/tunerd/core/expr"
+	"github.com/tunerd/tunerd/internal/lazy"
 )
 
 // maxString is the longest string that C99 promises.
 const maxString = 4095
 
 var (
-	notInNames = regexp.MustCompile(`[^A-Za-z0-9_]+`)
+	notInNames = lazy.Regexp(`[^A-Za-z0-9_]+`)
 	// taken holds the keywords of C and C++, and what the header's includes and the
 	// compilers define.
-	taken = regexp.MustCompile(`^(alignas|alignof|and|and_eq|asm|assert|auto|bitand|bitor|bool|break|case|catch|char|class|co_await|co_return|` +
+	taken = lazy.Regexp(`^(alignas|alignof|and|and_eq|asm|assert|auto|bitand|bitor|bool|break|case|catch|char|class|co_await|co_return|` +
 		`co_yield|compl|concept|const|const_cast|consteval|constexpr|constinit|continue|contract_assert|decltype|default|delete|do|double|` +
 		`dynamic_cast|else|enum|errno|explicit|export|extern|false|float|for|friend|goto|i386|if|inline|int|linux|long|mutable|namespace|new|` +
 		`noexcept|not|not_eq|nullptr|operator|or|or_eq|private|protected|public|register|reinterpret_cast|requires|restrict|return|short|` +
@@ -25,17 +25,17 @@ var (
 		`typeof|typeof_unqual|union|unix|unsigned|using|virtual|void|volatile|while|xor|xor_eq|NULL|(int64|w?char\d*)_t|` +
 		`(U?INT\w*|SIZE|PTRDIFF|WCHAR|WINT|SIG_ATOMIC)_(MAX|MIN|WIDTH))$`)
 	// badStart finds names that are none, or are kept for compilers.
-	badStart = regexp.MustCompile(`^(\d|_[A-Z_]|$)`)
+	badStart = lazy.Regexp(`^(\d|_[A-Z_]|$)`)
 	// Only these cannot end a comment, start another, form a trigraph or hide text.
-	notInComments = regexp.MustCompile(`[^ -~]|[*?\\]`)
+	notInComments = lazy.Regexp(`[^ -~]|[*?\\]`)
 )
 
 // identifier makes a name that C, C++ and, keywords aside, Python take.
 func identifier(name string) string {
-	switch name = notInNames.ReplaceAllString(name, "_"); {
-	case badStart.MatchString(name):
+	switch name = notInNames().ReplaceAllString(name, "_"); {
+	case badStart().MatchString(name):
 		return "p" + name
-	case taken.MatchString(name):
+	case taken().MatchString(name):
 		return name + "_"
 	}
 	return name
@@ -53,7 +53,7 @@ func (n names) claim(identifier, owner string) error {
 }
 
 func comment(text string) string {
-	return notInComments.ReplaceAllString(strings.ReplaceAll(text, `\`, ""), "_")
+	return notInComments().ReplaceAllString(strings.ReplaceAll(text, `\`, ""), "_")
 }
 
 // cString escapes in octal, which unlike hexadecimal cannot run on into the next character.

@@ -6,7 +6,6 @@ import (
 	_ "embed" // for the header's text
 	"errors"
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 	"text/template"
@@ -14,6 +13,7 @@ import (
 	"github.com/tunerd/tunerd/core"
 	"github.com/tunerd/tunerd/core/expr"
 	"github.com/tunerd/tunerd/core/space"
+	"github.com/tunerd/tunerd/internal/lazy"
 	"github.com/tunerd/tunerd/sdk/lookup"
 )
 
@@ -37,11 +37,11 @@ type cAutomaton struct {
 	Lines []string
 }
 
-var validPrefix = regexp.MustCompile(`^[A-Za-z]\w*$`)
+var validPrefix = lazy.Regexp(`^[A-Za-z]\w*$`)
 
 // Header writes a table as a header for C99 and C++11, with a function PREFIX_KERNEL for each kernel.
 func Header(table *lookup.Table, prefix string) ([]byte, error) {
-	if !validPrefix.MatchString(prefix) {
+	if !validPrefix().MatchString(prefix) {
 		return nil, core.BadInput("--prefix", "%q is not a name in C: use letters, digits and underscores", prefix)
 	}
 	var header struct {
@@ -51,7 +51,7 @@ func Header(table *lookup.Table, prefix string) ([]byte, error) {
 	}
 	global, content := names{}, sha256.New()
 	for _, k := range table.Kernels {
-		c := &cKernel{Function: identifier(strings.TrimRight(prefix+"_"+notInNames.ReplaceAllString(k.Name, "_"), "_")), Comment: comment(k.Name)}
+		c := &cKernel{Function: identifier(strings.TrimRight(prefix+"_"+notInNames().ReplaceAllString(k.Name, "_"), "_")), Comment: comment(k.Name)}
 		err := global.claim(c.Function, k.Name)
 		if err == nil {
 			err = errors.Join(global.claim(c.Function+"_config", k.Name), c.addRows(k), c.addStatements(k))
@@ -128,7 +128,7 @@ func (c *cKernel) addStatements(k *lookup.Kernel) error {
 	arguments := names{}
 	for _, dimension := range k.Dimensions {
 		// A bare N is often a macro.
-		name := "size_" + notInNames.ReplaceAllString(dimension, "_")
+		name := "size_" + notInNames().ReplaceAllString(dimension, "_")
 		if name == "size_t" {
 			name += "_"
 		}

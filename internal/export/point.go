@@ -11,18 +11,19 @@ import (
 	"github.com/tunerd/tunerd/backends/kernel"
 	"github.com/tunerd/tunerd/core"
 	"github.com/tunerd/tunerd/core/expr"
+	"github.com/tunerd/tunerd/internal/lazy"
 	"github.com/tunerd/tunerd/sdk/lookup"
 )
 
 // A job's name is its target's, followed by the settings of its place in a matrix.
 var (
-	setting         = regexp.MustCompile(`(?:^| )([\pL_][\pL\pN_]*)=`)
-	executorSetting = regexp.MustCompile(` executor=\S+`)
+	setting         = lazy.Regexp(`(?:^| )([\pL_][\pL\pN_]*)=`)
+	executorSetting = lazy.Regexp(` executor=\S+`)
 )
 
 // TargetName is a job's name without its place in a matrix.
 func TargetName(job string) string {
-	if at := setting.FindStringIndex(job); at != nil && at[0] > 0 {
+	if at := setting().FindStringIndex(job); at != nil && at[0] > 0 {
 		return job[:at[0]]
 	}
 	return job
@@ -93,7 +94,7 @@ func layOut(points []point, given []string) (layout, error) {
 }
 
 func (l layout) place(p *point) {
-	p.kernel, p.size = TargetName(p.Name)+executorSetting.FindString(p.Name), []int64{}
+	p.kernel, p.size = TargetName(p.Name)+executorSetting().FindString(p.Name), []int64{}
 	for _, name := range l.variants {
 		if p.has(name) {
 			p.kernel += " " + name + "=" + p.workload.Target.Constants[name].Macro()
@@ -123,7 +124,7 @@ func (p point) extent(constant string) int64 {
 func variedConstants(points []point) (names []string) {
 	first, differ := map[string]expr.Value{}, map[string]bool{}
 	for _, p := range points {
-		for _, match := range setting.FindAllStringSubmatch(p.Name+" "+p.workload.Name, -1) {
+		for _, match := range setting().FindAllStringSubmatch(p.Name+" "+p.workload.Name, -1) {
 			if p.has(match[1]) {
 				names = appendNew(names, match[1])
 			}

@@ -6,13 +6,13 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"regexp"
 	"strconv"
 	"strings"
 	"text/template"
 
 	"github.com/tunerd/tunerd/core"
 	"github.com/tunerd/tunerd/core/expr"
+	"github.com/tunerd/tunerd/internal/lazy"
 	"github.com/tunerd/tunerd/sdk/lookup"
 )
 
@@ -178,10 +178,10 @@ func (t *Template) Render(ctx context.Context, table *lookup.Table) ([]byte, err
 }
 
 // goDetail is what an error says of Go and not of the template.
-var goDetail = regexp.MustCompile(`^template: |executing ".*?" | in type .*$`)
+var goDetail = lazy.Regexp(`^template: |executing ".*?" | in type .*$`)
 
 func templateError(err error) error {
-	return core.BadInput("", "%s", goDetail.ReplaceAllString(err.Error(), ""))
+	return core.BadInput("", "%s", goDetail().ReplaceAllString(err.Error(), ""))
 }
 
 var errTooLong = fmt.Errorf("a template may write at most %d MiB", maxOutputBytes>>20)

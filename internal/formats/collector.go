@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"maps"
 	"math"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -15,6 +14,7 @@ import (
 	"github.com/tunerd/tunerd/core"
 	"github.com/tunerd/tunerd/core/expr"
 	"github.com/tunerd/tunerd/core/space"
+	"github.com/tunerd/tunerd/internal/lazy"
 )
 
 const (
@@ -111,7 +111,7 @@ var failureWords = map[string]core.Status{
 	"RuntimeFailedConfig": core.StatusRunFailed, "ErrorConfig": core.StatusRunFailed,
 }
 
-var notIdentifier = regexp.MustCompile(`[^A-Za-z0-9_]+`)
+var notIdentifier = lazy.Regexp(`[^A-Za-z0-9_]+`)
 
 // measure takes in a value that may be a metric, a failure, or neither.
 func (c *collector) measure(d *draft, name []byte, value jsontext.Value) error {
@@ -143,7 +143,7 @@ func (c *collector) identify(name string) string {
 	if name == TimeMetric {
 		return name
 	}
-	name = strings.Trim(notIdentifier.ReplaceAllString(name, "_"), "_")
+	name = strings.Trim(notIdentifier().ReplaceAllString(name, "_"), "_")
 	taken := slices.Collect(maps.Values(c.identifiers))
 	for !expr.ValidName(name) || name == TimeMetric || c.byName[name] != nil || slices.Contains(taken, name) {
 		name = "_" + name

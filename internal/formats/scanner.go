@@ -6,10 +6,11 @@ import (
 	"fmt"
 	"io"
 	"math"
-	"regexp"
 	"strconv"
 
 	"github.com/go-json-experiment/json/jsontext"
+
+	"github.com/tunerd/tunerd/internal/lazy"
 )
 
 // withoutNaN replaces the NaN and Infinity that Python writes, and JSON lacks, with
@@ -38,7 +39,7 @@ func withoutNaN(content []byte) []byte {
 }
 
 // cutWord matches the start of one of those words at the end of a file.
-var cutWord = regexp.MustCompile(`^(N|Na|-?I(n(f(i(n(it?)?)?)?)?)?)\s*$`)
+var cutWord = lazy.Regexp(`^(N|Na|-?I(n(f(i(n(it?)?)?)?)?)?)\s*$`)
 
 // A scanner walks JSON, and says where its faults are.
 type scanner struct {
@@ -75,7 +76,7 @@ func (s scanner) cutShort(err error) bool {
 	if !ok {
 		return false
 	}
-	return errors.Is(err, io.ErrUnexpectedEOF) || cutWord.Match(s.content[min(int(syntax.ByteOffset), len(s.content)):])
+	return errors.Is(err, io.ErrUnexpectedEOF) || cutWord().Match(s.content[min(int(syntax.ByteOffset), len(s.content)):])
 }
 
 // within calls read until the object or list that opens here is closed.

@@ -3,18 +3,18 @@ package t1
 import (
 	"cmp"
 	"fmt"
-	"regexp"
 	"strconv"
 	"strings"
 
 	"github.com/tunerd/tunerd/backends/kernel"
+	"github.com/tunerd/tunerd/internal/lazy"
 )
 
 const maxArguments = 1024
 
 var (
 	// typeName splits a vector type, such as float4, from its width.
-	typeName    = regexp.MustCompile(`^(?:(bool|u?int(?:8|16|32|64)|custom)|(half|float|double)(2|4|8|16)?)$`)
+	typeName    = lazy.Regexp(`^(?:(bool|u?int(?:8|16|32|64)|custom)|(half|float|double)(2|4|8|16)?)$`)
 	typeRenames = map[string]string{"bool": "uint8", "half": "float16", "float": "float32", "double": "float64"}
 )
 
@@ -67,7 +67,7 @@ func (c *converter) arguments(kernelTable *table, list *node, sizes *sizer, lang
 
 func (a *argument) readType() {
 	typed := a.n.need("Type")
-	parts := typeName.FindStringSubmatch(typed.text())
+	parts := typeName().FindStringSubmatch(typed.text())
 	if parts == nil {
 		typed.fail("unknown type %.60q; the types are bool, int8 to int64, uint8 to uint64, and half, float and double with their vectors", typed.text())
 		return

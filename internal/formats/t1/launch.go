@@ -3,12 +3,12 @@ package t1
 import (
 	"cmp"
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/tunerd/tunerd/backends/kernel"
 	"github.com/tunerd/tunerd/core/expr"
+	"github.com/tunerd/tunerd/internal/lazy"
 )
 
 const problemSize = "ProblemSize"
@@ -93,7 +93,7 @@ type sizer struct {
 
 func (s *sizer) declareProblem(table *table, n *node) {
 	sizes := n.itemsOrOne()
-	constant := !slices.ContainsFunc(sizes, func(size *node) bool { return !plainNumber.MatchString(size.formula()) || size.kind != '0' })
+	constant := !slices.ContainsFunc(sizes, func(size *node) bool { return !plainNumber().MatchString(size.formula()) || size.kind != '0' })
 	if constant {
 		s.declare(problemSize, n.value(), n)
 	}
@@ -120,7 +120,7 @@ func (s *sizer) declare(name string, value expr.Value, from *node) {
 	s.constants.set(name, text, from)
 }
 
-var word = regexp.MustCompile(`\w+`)
+var word = lazy.Regexp(`\w+`)
 
 // size leaves alone what has no value by Kernel Tuner's rule. Its parameters are then each trial's own.
 func (s *sizer) size(n *node) string {
@@ -135,7 +135,7 @@ func (s *sizer) size(n *node) string {
 	if _, isNumber := value.Float(); err != nil || !isNumber {
 		return source
 	}
-	source = word.ReplaceAllStringFunc(source, func(name string) string {
+	source = word().ReplaceAllStringFunc(source, func(name string) string {
 		param := s.param(name)
 		if param == nil {
 			return name

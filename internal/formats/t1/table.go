@@ -3,13 +3,13 @@ package t1
 import (
 	"fmt"
 	"math"
-	"regexp"
 	"strings"
 	"unicode"
 
 	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/tunerd/tunerd/core/expr"
+	"github.com/tunerd/tunerd/internal/lazy"
 )
 
 // A table is one of the pipeline's, written on lines of its own or inline.
@@ -70,11 +70,11 @@ func comment(text string) string {
 	}, text) + "\n"
 }
 
-var plainNumber = regexp.MustCompile(`^-?(0|[1-9]\d{0,17})(\.\d+)?$`)
+var plainNumber = lazy.Regexp(`^-?(0|[1-9]\d{0,17})(\.\d+)?$`)
 
 // formula writes a plain number as one, and any other expression as a string.
 func formula(source string) string {
-	if plainNumber.MatchString(source) {
+	if plainNumber().MatchString(source) {
 		return source
 	}
 	return quote(source)
