@@ -18,8 +18,8 @@ import (
 const (
 	// applicationID is "tunr", and tells a cache from other SQLite files.
 	applicationID = 0x74756e72
-	// formatVersion rises only with a change that older releases would misread.
-	formatVersion = 1
+	// FormatVersion rises only with a change that older releases would misread.
+	FormatVersion = 1
 )
 
 //go:embed schema.sql
@@ -120,7 +120,7 @@ func (c *SQLite) adopt(journal string) error {
 			if empty, err := inspect(tx.QueryRow); err != nil || !empty {
 				return err
 			}
-			_, err := tx.Exec(fmt.Sprintf("%sPRAGMA application_id = %d; PRAGMA user_version = %d;", schema, applicationID, formatVersion))
+			_, err := tx.Exec(fmt.Sprintf("%sPRAGMA application_id = %d; PRAGMA user_version = %d;", schema, applicationID, FormatVersion))
 			return err
 		})
 	}
@@ -141,8 +141,8 @@ func inspect(query func(string, ...any) *sql.Row) (empty bool, err error) {
 		return true, nil
 	case application != applicationID:
 		return false, errForeign
-	case version > formatVersion:
-		return false, fmt.Errorf("it has format %d, and this tunerd reads up to format %d; upgrade tunerd, or choose another file", version, formatVersion)
+	case version > FormatVersion:
+		return false, fmt.Errorf("it has format %d, and this tunerd reads up to format %d; upgrade tunerd, or choose another file", version, FormatVersion)
 	}
 	return false, nil
 }

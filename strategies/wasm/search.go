@@ -51,17 +51,16 @@ func (m *module) Start(ctx context.Context, problem core.Problem) (core.Search, 
 }
 
 func (m *module) encode(problem core.Problem) (*wire.Problem, error) {
-	code, err := m.code()
-	if err != nil {
-		return nil, err
-	}
 	definition, err := json.Marshal(problem.Space.Definition())
 	if err != nil {
 		return nil, err
 	}
 	request := &wire.Problem{
-		Module: code, Space: definition, Seed: problem.Seed, Options: problem.Options,
+		Module: m.code, Space: definition, Seed: problem.Seed, Options: problem.Options,
 		MaxTrials: int64(problem.MaxTrials), Parallel: int64(problem.Parallel),
+	}
+	if m.code == nil {
+		request.Builtin = m.name
 	}
 	for _, h := range problem.Hints {
 		request.Hints = append(request.Hints, &wire.Hint{Point: h.Point, Source: int64(h.Source), Failed: h.Failed, Loss: h.Loss})

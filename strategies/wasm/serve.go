@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"os"
+	"runtime/debug"
 
 	"github.com/hashicorp/go-hclog"
 	"google.golang.org/grpc"
@@ -35,6 +36,8 @@ type server struct {
 }
 
 func (s *server) Start(ctx context.Context, _ *emptypb.Empty) (*wire.Reply, error) {
+	// Decoding and compiling the module left far more garbage than the search will make.
+	defer debug.FreeOSMemory()
 	return &wire.Reply{Fault: faultOf(s.guest.Start(ctx))}, nil
 }
 
@@ -58,7 +61,13 @@ func (s *server) load(ctx context.Context, request *wire.Problem) error {
 	for _, h := range request.Hints {
 		problem.Hints = append(problem.Hints, core.Hint{Point: h.Point, Source: int(h.Source), Failed: h.Failed, Loss: h.Loss})
 	}
-	s.guest, err = sandbox.Load(ctx, request.Module, problem, func(line string) { s.log.Info(line) })
+	code := request.Module
+	if request.Builtin != "" {
+		if code, err = embedded.ReadFile("modules/" + request.Builtin + ".wasm"); err != nil {
+			return err
+		}
+	}
+	s.guest, err = sandbox.Load(ctx, code, problem, func(line string) { s.log.Info(line) })
 	return err
 }
 

@@ -18,9 +18,13 @@ import (
 	"github.com/tunerd/tunerd/core"
 	"github.com/tunerd/tunerd/core/expr"
 	"github.com/tunerd/tunerd/plugins"
+	"github.com/tunerd/tunerd/strategies/wasm/internal/sandbox"
 )
 
 //go:generate go run ./internal/build modules
+
+// ABIVersion is that of the strategies that this host runs.
+const ABIVersion = sandbox.ABIVersion
 
 //go:embed modules
 var embedded embed.FS
@@ -38,7 +42,7 @@ type module struct {
 	host     *plugins.Host
 	name     string
 	digest   string
-	code     func() ([]byte, error)
+	code     []byte // nil for a built-in one, which the child has too
 	deadline time.Duration
 }
 
@@ -60,8 +64,7 @@ func Builtin(host *plugins.Host, name string) (core.Strategy, error) {
 	if err != nil {
 		return nil, err
 	}
-	code := func() ([]byte, error) { return embedded.ReadFile("modules/" + name + ".wasm") }
-	return &module{host, name, string(bytes.TrimSpace(digest)), code, callDeadline}, nil
+	return &module{host, name, string(bytes.TrimSpace(digest)), nil, callDeadline}, nil
 }
 
 // Load reads a strategy from a file. Its ABI is checked when a search starts.
@@ -74,7 +77,7 @@ func Load(host *plugins.Host, path string) (core.Strategy, error) {
 		return nil, core.BadInput(strategyKey, "cannot load %s: %v", path, err)
 	}
 	digest := sha256.Sum256(code)
-	return &module{host, path, hex.EncodeToString(digest[:]), func() ([]byte, error) { return code, nil }, callDeadline}, nil
+	return &module{host, path, hex.EncodeToString(digest[:]), code, callDeadline}, nil
 }
 
 func readModule(path string) ([]byte, error) {

@@ -19,10 +19,11 @@ const (
 	pageSize    = 64 << 10
 
 	versionPrefix = "tunerd_abi_v"
-	version       = "1"
-	exportStart   = "tunerd_start"
-	exportAsk     = "tunerd_ask"
-	exportTell    = "tunerd_tell"
+	// ABIVersion is the only one that a module may declare.
+	ABIVersion  = "1"
+	exportStart = "tunerd_start"
+	exportAsk   = "tunerd_ask"
+	exportTell  = "tunerd_tell"
 )
 
 var exports = map[string]string{
@@ -63,13 +64,13 @@ func openCache() (wazero.CompilationCache, error) {
 // would explain every other mismatch.
 func checkABI(runtime wazero.Runtime, module wazero.CompiledModule) error {
 	exported := module.ExportedFunctions()
-	if exported[versionPrefix+version] == nil {
+	if exported[versionPrefix+ABIVersion] == nil {
 		for name := range exported {
 			if other, ok := strings.CutPrefix(name, versionPrefix); ok {
-				return core.BadInput("", "is written for ABI version %s, but this tunerd has version %s", printable(other), version)
+				return core.BadInput("", "is written for ABI version %s, but this tunerd has version %s", printable(other), ABIVersion)
 			}
 		}
-		return core.BadInput("", "does not export %s, so it is not a tunerd strategy", versionPrefix+version)
+		return core.BadInput("", "does not export %s, so it is not a tunerd strategy", versionPrefix+ABIVersion)
 	}
 	for _, name := range slices.Sorted(maps.Keys(exports)) {
 		if exported[name] == nil {

@@ -28,6 +28,8 @@ const (
 type Problem struct {
 	state  protoimpl.MessageState `protogen:"open.v1"`
 	Module []byte                 `protobuf:"bytes,1,opt,name=module,proto3" json:"module,omitempty"`
+	// Names an embedded module, in place of one that is sent.
+	Builtin string `protobuf:"bytes,8,opt,name=builtin,proto3" json:"builtin,omitempty"`
 	// A space.Definition as JSON.
 	Space         []byte  `protobuf:"bytes,2,opt,name=space,proto3" json:"space,omitempty"`
 	Seed          uint64  `protobuf:"varint,3,opt,name=seed,proto3" json:"seed,omitempty"`
@@ -74,6 +76,13 @@ func (x *Problem) GetModule() []byte {
 		return x.Module
 	}
 	return nil
+}
+
+func (x *Problem) GetBuiltin() string {
+	if x != nil {
+		return x.Builtin
+	}
+	return ""
 }
 
 func (x *Problem) GetSpace() []byte {
@@ -467,9 +476,10 @@ var File_strategies_wasm_internal_wire_wire_proto protoreflect.FileDescriptor
 
 const file_strategies_wasm_internal_wire_wire_proto_rawDesc = "" +
 	"\n" +
-	"(strategies/wasm/internal/wire/wire.proto\x12\vtunerd.wasm\x1a\x1bgoogle/protobuf/empty.proto\"\xc9\x01\n" +
+	"(strategies/wasm/internal/wire/wire.proto\x12\vtunerd.wasm\x1a\x1bgoogle/protobuf/empty.proto\"\xe3\x01\n" +
 	"\aProblem\x12\x16\n" +
-	"\x06module\x18\x01 \x01(\fR\x06module\x12\x14\n" +
+	"\x06module\x18\x01 \x01(\fR\x06module\x12\x18\n" +
+	"\abuiltin\x18\b \x01(\tR\abuiltin\x12\x14\n" +
 	"\x05space\x18\x02 \x01(\fR\x05space\x12\x12\n" +
 	"\x04seed\x18\x03 \x01(\x04R\x04seed\x12\x18\n" +
 	"\aoptions\x18\x04 \x01(\fR\aoptions\x12\x1d\n" +
