@@ -24,7 +24,7 @@ func TestAnOutlineIsTheRunWithoutSamples(t *testing.T) {
 	defer store.Close()
 	run, err := store.Open(ctx, core.RunInfo{Key: "key", Scope: "scope"})
 	must(err)
-	for i := range int64(outlineBatch + 3) {
+	for i := range int64(batchSize + 3) {
 		trial := core.Trial{
 			Config: space.Config{Names: []string{"tile"}, Values: []expr.Value{expr.Int(i)}}, Status: core.StatusOK,
 			Value: new(float64(i)), Samples: []core.Sample{{"time": 1}}, Metrics: map[string]float64{"time": 1}, BuildMS: 2,

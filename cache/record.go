@@ -47,16 +47,10 @@ func newRecord(trial core.Trial) (record, error) {
 }
 
 func (r record) trial() (core.Trial, error) {
-	trial := core.Trial{Status: core.Status(r.status), Value: clone(r.value)}
-	err := errors.Join(
-		trial.Config.UnmarshalJSON([]byte(r.config)),
-		json.Unmarshal([]byte(r.samples), &trial.Samples),
-		json.Unmarshal([]byte(r.details), &details{Trial: &trial}),
-	)
-	if len(trial.Samples) == 0 {
-		trial.Samples = nil
-	}
-	return trial, damaged(err)
+	var trial [1]core.Trial
+	r.value = clone(r.value)
+	err := decodeAll([]record{r}, trial[:], whole)
+	return trial[0], err
 }
 
 func clone(value *float64) *float64 {

@@ -5,6 +5,7 @@ import (
 	"database/sql"
 	"encoding/json"
 	"errors"
+	"slices"
 	"time"
 
 	"github.com/tunerd/tunerd/core"
@@ -26,10 +27,17 @@ func (c *SQLite) Runs(ctx context.Context) (runs []Summary, err error) {
 }
 
 // Run returns a run with its trials, or [ErrNoRun].
-func (c *SQLite) Run(ctx context.Context, id int64) (run core.Run, err error) {
+func (c *SQLite) Run(ctx context.Context, id int64) (core.Run, error) { return c.runOf(ctx, id, whole) }
+
+// Outline is [SQLite.Run] without the trials' samples, and much faster for a large run.
+func (c *SQLite) Outline(ctx context.Context, id int64) (core.Run, error) {
+	return c.runOf(ctx, id, withoutSamples)
+}
+
+func (c *SQLite) runOf(ctx context.Context, id int64, depth depth) (run core.Run, err error) {
 	err = c.do(ctx, func() error {
 		return c.transact(true, func(tx *sql.Tx) (err error) {
-			if run, err = readRun(tx, "WHERE id = ?", id); errors.Is(err, ErrNoRun) {
+			if run, err = readRun(tx, depth, "WHERE id = ?", id); errors.Is(err, ErrNoRun) {
 				return noRun(id)
 			}
 			return err
@@ -95,16 +103,8 @@ func (r *record) columns() []any {
 	return []any{&r.config, &r.status, &r.value, &r.samples, &r.details}
 }
 
-func scanTrial(rows *sql.Rows) (core.Trial, error) {
-	var r record
-	if err := rows.Scan(r.columns()...); err != nil {
-		return core.Trial{}, damaged(err)
-	}
-	return r.trial()
-}
-
 // readRun returns the first run that a clause selects, with its trials.
-func readRun(tx *sql.Tx, clause string, arg any) (core.Run, error) {
+func readRun(tx *sql.Tx, depth depth, clause string, arg any) (core.Run, error) {
 	runs, err := collect(tx.Query, scanSummary, selectRuns+clause, arg)
 	if err != nil {
 		return core.Run{}, err
@@ -113,8 +113,8 @@ func readRun(tx *sql.Tx, clause string, arg any) (core.Run, error) {
 		return core.Run{}, ErrNoRun
 	}
 	run := runs[0].Run
-	run.Trials, err = collect(tx.Query, scanTrial, selectTrials+"WHERE run = ? ORDER BY id", run.ID)
-	return run, err
+	run.Trials = slices.Grow(run.Trials, runs[0].TrialCount)[:runs[0].TrialCount]
+	return run, readTrials(tx, run.ID, run.Trials, depth)
 }
 
 func collect[T any](run func(string, ...any) (*sql.Rows, error), scan func(*sql.Rows) (T, error), query string, args ...any) ([]T, error) {

@@ -94,9 +94,18 @@ func (c *SQLite) change(query string, run int64, args ...any) error {
 }
 
 // Open implements [core.Cache].
-func (c *SQLite) Open(ctx context.Context, info core.RunInfo) (run core.Run, err error) {
+func (c *SQLite) Open(ctx context.Context, info core.RunInfo) (core.Run, error) {
+	return c.open(ctx, info, whole)
+}
+
+// Skim implements [core.Skimmer].
+func (c *SQLite) Skim(ctx context.Context, info core.RunInfo) (core.Run, error) {
+	return c.open(ctx, info, skimmed)
+}
+
+func (c *SQLite) open(ctx context.Context, info core.RunInfo, depth depth) (run core.Run, err error) {
 	read := func(tx *sql.Tx) (err error) {
-		run, err = readRun(tx, "WHERE key = ? ORDER BY id DESC LIMIT 1", info.Key)
+		run, err = readRun(tx, depth, "WHERE key = ? ORDER BY id DESC LIMIT 1", info.Key)
 		return err
 	}
 	create := func(tx *sql.Tx) error {
