@@ -53,6 +53,8 @@ type Job struct {
 	// StopEarly lowers the deadline of a run that can no longer win, when the objective is
 	// time. It suits targets whose time is their run's wall time, and that are cheap to kill.
 	StopEarly bool
+	// Skim lets an answer from the cache hold only what a [Skimmer] gives of each trial.
+	Skim bool
 	// Observe receives events, one at a time. It may be nil.
 	Observe func(Event)
 }

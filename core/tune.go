@@ -60,6 +60,12 @@ func (s *scheduler) open(ctx context.Context) error {
 		return nil
 	}
 	info, err := s.job.runInfo(s.model)
+	if skimmer, ok := s.job.Cache.(Skimmer); err == nil && ok && s.job.Skim {
+		// A search that goes on needs its earlier trials whole.
+		if s.run, err = skimmer.Skim(ctx, info); s.stands(s.run.Result) {
+			return err
+		}
+	}
 	if err == nil {
 		s.run, err = s.job.Cache.Open(ctx, info)
 	}
@@ -77,7 +83,10 @@ func (s *scheduler) stands(stored *Result) bool {
 
 func (s *scheduler) answerFromCache(ctx context.Context) (Result, error) {
 	result := *s.run.Result
-	result.Name, result.CacheHit, result.Trials = s.job.Name, true, append([]Trial{}, s.run.Trials...)
+	result.Name, result.CacheHit, result.Trials = s.job.Name, true, s.run.Trials
+	if result.Trials == nil {
+		result.Trials = []Trial{}
+	}
 	for i := range result.Trials {
 		result.Trials[i].Cached = true
 	}

@@ -115,6 +115,7 @@ func (a *app) run(ctx context.Context, path string, options pipeline.Options, vi
 			if len(p.Plans) > 1 && position == "" {
 				position = fmt.Sprintf("job %d of %d", slices.Index(p.Plans, plan)+1, len(p.Plans))
 			}
+			job.Skim = !a.json && !view.wanted && plan.Part() == ""
 			job.Observe = a.progress.Follow(*job, position, contextOf(plan))
 		},
 		After: func(outcome pipeline.Outcome) {
