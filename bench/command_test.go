@@ -1,9 +1,18 @@
 package bench
 
 import (
+	"bytes"
+	"encoding/json"
+	"errors"
 	"fmt"
+	"os"
+	"os/exec"
 	"testing"
 	"time"
+
+	"gonum.org/v1/gonum/stat"
+
+	"github.com/tunerd/tunerd/core"
 )
 
 // BenchmarkCostOfACommandsTrial is the whole process's wall time, less that of the runs, over
@@ -39,25 +48,43 @@ metrics = { rate = { regex = 'rate: (\d+)' } }
 	}
 }
 
-// noisyProgram takes the milliseconds in its first argument, with normal noise of 3%.
+// noisyProgram waits for the milliseconds in its first argument, with normal noise of 3%.
 const noisyProgram = `#include <math.h>
 #include <stdlib.h>
 #include <time.h>
 #include <unistd.h>
-static double now(void) {
-    struct timespec t;
-    clock_gettime(CLOCK_MONOTONIC, &t);
-    return t.tv_sec * 1e3 + t.tv_nsec / 1e6;
-}
 int main(int argc, char **argv) {
-    double start = now();
-    srand48((long)(start * 1e6) ^ getpid());
+    struct timespec now;
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    srand48(now.tv_nsec ^ getpid());
     double normal = sqrt(-2 * log(1 - drand48())) * cos(2 * M_PI * drand48());
-    for (double end = start + atof(argv[1]) * (1 + 0.03 * normal); now() < end;) {}
+    return usleep(1000 * atof(argv[1]) * (1 + 0.03 * normal));
 }`
 
+// tuneAtOnce runs searches side by side, as if on machines of their own. It suits a program that only waits.
+func tuneAtOnce(b *testing.B, pipeline string, searches int) []core.Result {
+	commands, outputs := make([]*exec.Cmd, searches), make([]bytes.Buffer, searches)
+	for i := range commands {
+		commands[i] = exec.CommandContext(b.Context(), binary, "run", pipeline, "--json", "--no-cache")
+		commands[i].Env, commands[i].Stdout = append(os.Environ(), "TUNERD_LOCK_DIR="+b.TempDir()), &outputs[i]
+		if err := commands[i].Start(); err != nil {
+			b.Fatal(err)
+		}
+		time.Sleep(time.Second) // so that their starts do not disturb each other's first runs
+	}
+	var results []core.Result
+	for i, command := range commands {
+		var document struct{ Jobs []core.Result }
+		if err := errors.Join(command.Wait(), json.Unmarshal(outputs[i].Bytes(), &document)); err != nil {
+			b.Fatal(err)
+		}
+		results = append(results, document.Jobs[0])
+	}
+	return results
+}
+
 // BenchmarkSmallGain tunes eight configurations of a noisy program twenty times, by wall time.
-// One of them is faster by the gain, if there is one.
+// One of them is faster by the gain, if there is one. The noise that it reports includes the machine's.
 func BenchmarkSmallGain(b *testing.B) {
 	const searches = 20
 	for _, gain := range []float64{0.04, 0} {
@@ -66,12 +93,12 @@ func BenchmarkSmallGain(b *testing.B) {
 [command]
 inputs = ["kernel.c"]
 build = ["cc", "-O2", "kernel.c", "-o", "program", "-lm"]
-run = ["./program", "${30 * (1 - %v * (x == 5))}", "${x}"]
+run = ["./program", "${400 * (1 - %v * (x == 5))}", "${x}"]
 `, gain), noisyProgram)
 			for b.Loop() {
 				var found, wrong, finals float64
-				for range searches {
-					result := tune(b, path, "--no-cache")
+				var plainTimes []float64
+				for _, result := range tuneAtOnce(b, path, searches) {
 					if winner := result.Best.Config.String(); winner == "x=5" && gain > 0 {
 						found++
 					} else if winner != "x=0" {
@@ -80,10 +107,19 @@ run = ["./program", "${30 * (1 - %v * (x == 5))}", "${x}"]
 					for _, finalist := range result.Finalists {
 						finals += float64(finalist.Samples)
 					}
+					for _, trial := range result.Trials {
+						for _, sample := range trial.Samples {
+							if trial.Config.String() != "x=5" {
+								plainTimes = append(plainTimes, sample["time"])
+							}
+						}
+					}
 				}
 				if gain > 0 {
 					b.ReportMetric(found, "found-of-20")
 				}
+				mean, deviation := stat.MeanStdDev(plainTimes, nil)
+				b.ReportMetric(100*deviation/mean, "noise-%")
 				b.ReportMetric(wrong, "false-claims-of-20")
 				b.ReportMetric(finals/searches, "runs-in-finals")
 			}
