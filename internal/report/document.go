@@ -2,7 +2,6 @@ package report
 
 import (
 	"cmp"
-	"regexp"
 	"strings"
 	"sync"
 	"time"
@@ -13,6 +12,7 @@ import (
 	"github.com/tunerd/tunerd/core/stats"
 	fusion "github.com/tunerd/tunerd/fusion/report"
 	"github.com/tunerd/tunerd/internal/analysis"
+	"github.com/tunerd/tunerd/internal/lazy"
 )
 
 // State says how far a run has come.
@@ -166,7 +166,7 @@ func StandingOf(trial core.Trial) core.Standing {
 	return core.Standing{Config: trial.Config, Value: value, Interval: [2]float64{value, value}, Metrics: trial.Metrics}
 }
 
-var gains = regexp.MustCompile(`(?i)flop[^_]*/s|[kmgt]flop|bandwidth|throughput|occupancy|accuracy|speed|score|per_s|[gm]bps|b/s`)
+var gains = lazy.Regexp(`(?i)flop[^_]*/s|[kmgt]flop|bandwidth|throughput|occupancy|accuracy|speed|score|per_s|[gm]bps|b/s`)
 
 // moreIsBetter guesses from a metric's name. Reports say which way they took it.
-func moreIsBetter(metric string) bool { return gains.MatchString(metric) }
+func moreIsBetter(metric string) bool { return gains().MatchString(metric) }

@@ -120,7 +120,7 @@ func TestTheFrontIsWhatNothingBeats(t *testing.T) {
 // ends at the next of the same length. It also returns the line with them unwrapped.
 func withoutCode(line string) (outside, all string) {
 	for {
-		runs := backticks.FindAllStringIndex(line, -1)
+		runs := backticks().FindAllStringIndex(line, -1)
 		end := slices.IndexFunc(runs[min(1, len(runs)):], func(run []int) bool { return run[1]-run[0] == runs[0][1]-runs[0][0] }) + 1
 		if end == 0 {
 			return outside + line, all + line

@@ -2,8 +2,9 @@ package report
 
 import (
 	"io"
-	"regexp"
 	"strings"
+
+	"github.com/tunerd/tunerd/internal/lazy"
 )
 
 // Markdown writes the report for a pull request or a wiki.
@@ -34,7 +35,7 @@ func (d *Document) Markdown(w io.Writer) {
 }
 
 // plainWord means nothing to Markdown, nor to the sites that add links, mentions and emoji to it.
-var plainWord = regexp.MustCompile(`^[(-]?[\pL\pN·…][\pL\pN.,;%×'/()+-]*:?$|^[=-]?$|^\d\d:\d\d$`)
+var plainWord = lazy.Regexp(`^[(-]?[\pL\pN·…][\pL\pN.,;%×'/()+-]*:?$|^[=-]?$|^\d\d:\d\d$`)
 
 // inline keeps text from being markup, by making code of each run of words that could be.
 // The result must not start a line unless its first word is tunerd's own.
@@ -51,7 +52,7 @@ func inline(text string) string {
 		}
 	}
 	for word := range strings.SplitSeq(cleanLine(text), " ") {
-		if !plainWord.MatchString(word) || strings.Contains(strings.ToLower(word), "www.") {
+		if !plainWord().MatchString(word) || strings.Contains(strings.ToLower(word), "www.") {
 			code = append(code, word)
 			continue
 		}
@@ -62,11 +63,11 @@ func inline(text string) string {
 	return strings.Join(done, " ")
 }
 
-var backticks = regexp.MustCompile("`+")
+var backticks = lazy.Regexp("`+")
 
 // fenceFor returns more backticks than the text has in a row.
 func fenceFor(text string, least int) string {
-	for _, run := range backticks.FindAllString(text, -1) {
+	for _, run := range backticks().FindAllString(text, -1) {
 		least = max(least, len(run)+1)
 	}
 	return strings.Repeat("`", least)

@@ -5,12 +5,13 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"regexp"
 	"strings"
 	"unicode"
 
 	"github.com/clipperhouse/displaywidth"
 	"golang.org/x/term"
+
+	"github.com/tunerd/tunerd/internal/lazy"
 )
 
 // Style colours text if it is true. Each method takes text that is already clean.
@@ -48,12 +49,12 @@ func (s Style) bad(text string) string     { return s.paint("31", text) }
 func (s Style) good(text string) string    { return s.paint("32", text) }
 func (s Style) warning(text string) string { return s.paint("33", text) }
 
-var colourCodes = regexp.MustCompile("\x1b\\[[0-9;]*[mK]")
+var colourCodes = lazy.Regexp("\x1b\\[[0-9;]*[mK]")
 
 // Clean makes foreign text safe for a terminal. Line breaks and tabs stay.
 func Clean(text string) string {
 	if strings.Contains(text, "\x1b") {
-		text = colourCodes.ReplaceAllString(text, "")
+		text = colourCodes().ReplaceAllString(text, "")
 	}
 	return strings.Map(func(r rune) rune {
 		switch {
