@@ -41,7 +41,10 @@ func BenchmarkClusterSpeedUp(b *testing.B) {
 	for _, size := range []int{1, 8, 32} {
 		b.Run(fmt.Sprint(size), func(b *testing.B) {
 			_, _, flags := startCluster(b, size)
-			result := tune(b, sweepOf(b, each*size, `run = ["sleep", "1"]`), flags...)
+			result := tune(b, sweepOf(b, each*size, "run = [\"sleep\", \"1\"]\nenv.X = \"${x}\""), flags...)
+			if slices.ContainsFunc(result.Trials, func(trial core.Trial) bool { return trial.Reused || trial.Value == nil }) {
+				b.Fatal("not every trial was run")
+			}
 			rate := float64(len(result.Trials)) / searchS(result)
 			if size == 1 {
 				alone = rate

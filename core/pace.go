@@ -135,11 +135,11 @@ func (s *scheduler) timeYardstick(d *device, t *trial, verify bool, then func(pa
 	})
 }
 
-// duel has the worker of a trial that looks like the new best time the present best too.
+// duel has the worker of a trial that looks clearly better than the best time that too.
 // One disturbed pace could otherwise set a bar that drops every good configuration.
 func (s *scheduler) duel(d *device, t *trial, then func()) {
 	best, w := s.best, d.worker
-	if len(s.met) < 2 || best == nil || !t.eligible() || !(stats.TimesWorse(s.bar, t.score.loss) > 1+sameWithin) ||
+	if len(s.met) < 2 || best == nil || !t.eligible() || !(stats.TimesWorse(s.bar, t.score.loss) > contending) ||
 		best.artifacts == nil || !s.canVerify(best) {
 		then()
 		return

@@ -104,16 +104,26 @@ func (c *Coordinator) keep() {
 	for pause(c.ctx, c.current.Load().beat) {
 		s := c.current.Load()
 		ctx, cancel := context.WithTimeout(c.ctx, s.beat)
-		_, err := s.present.Put(ctx, coordinatorKey, nil)
+		_, renewErr := s.present.Put(ctx, coordinatorKey, nil)
 		cancel()
-		if err == nil {
+		// The queue is the first part of a run to be removed.
+		ctx, cancel = context.WithTimeout(c.ctx, s.beat)
+		_, err := s.js.Stream(ctx, s.name)
+		cancel()
+		if errors.Is(err, jetstream.ErrStreamNotFound) {
+			c.reopen(s)
+		} else if renewErr == nil {
 			s.callRoll()
-		} else if _, err := s.js.KeyValue(c.ctx, s.name); errors.Is(err, jetstream.ErrBucketNotFound) {
-			c.say("the job is gone from the NATS server; opening it again")
-			s.end()
-			if err := c.open(c.ctx); err != nil && c.ctx.Err() == nil {
-				c.sayOnce(err.Error())
-			}
 		}
+	}
+}
+
+func (c *Coordinator) reopen(gone *session) {
+	if gone.ctx.Err() == nil {
+		c.say("the job is gone from the NATS server; opening it again")
+	}
+	gone.end()
+	if err := errors.Join(c.link.removeRun(c.ctx, gone.name), c.open(c.ctx)); err != nil && c.ctx.Err() == nil {
+		c.sayOnce(err.Error())
 	}
 }

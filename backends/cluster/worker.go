@@ -51,6 +51,12 @@ func (w Worker) Serve(ctx context.Context) error {
 		return err
 	}
 	defer l.conn.Close()
+	// A worker that cannot write says so now, and not at its first job.
+	scratch, err := plugins.NewHost(w.Log)
+	if err != nil {
+		return err
+	}
+	scratch.Close()
 	notices := make(chan struct{}, 1)
 	_, err = l.conn.Subscribe(streamNotices, func(*nats.Msg) {
 		select {
@@ -98,8 +104,10 @@ func (w *Worker) follow(ctx context.Context, l *link, names []string, joined map
 		ctx, leave := context.WithCancel(ctx)
 		joined[name] = leave
 		shifts.Go(func() {
-			if err := w.attend(ctx, l, name); err != nil && ctx.Err() == nil {
-				w.Log.Warn("leaving a job", "job", name, "error", err)
+			for again := true; again; again = pause(ctx, DefaultLease) {
+				if err := w.attend(ctx, l, name); err != nil && ctx.Err() == nil {
+					w.Log.Warn("leaving a job", "job", name, "error", err)
+				}
 			}
 		})
 	}

@@ -193,6 +193,25 @@ func TestClusterOutlivesItsServer(t *testing.T) {
 	equal(t, "a worker was given up", strings.Contains(c.Said(), "gone silent"), false)
 }
 
+func TestClusterTakesWorkersAfterItsServerRestarts(t *testing.T) {
+	f := newFarm(t, turnstile, 1)
+	c := f.begin("--lease", "5s")
+	first := f.atGate(0)
+	f.server.Kill()
+	first.Kill()
+	f.server.Restart()
+	f.hire()
+	f.atGate(1)
+	c.finishes()
+}
+
+func TestClusterCancelsRunsAtTheTimeLimit(t *testing.T) {
+	f := newFarm(t, turnstile, 1)
+	// The finals need the one device, which the run at the gate would hold for ever.
+	f.write("tune.toml", strings.Replace(turnstile, "list(range(12))", "[0, 7]", 1)+"time_limit = \"5s\"\n[measure]\ntimeout = \"1h\"\n")
+	equal(t, "statuses", f.begin().jobs()[0].statuses(), "ok")
+}
+
 func TestClusterOutlivesItsServersData(t *testing.T) {
 	f := newFarm(t, turnstile, 2)
 	c := f.begin()
