@@ -68,7 +68,7 @@ func NewHost(log hclog.Logger) (*Host, error) {
 	}
 	if err == nil {
 		// The second try follows a child that was still writing as it died.
-		h.janitor, err = watch(`rm -rf "$@" || { sleep 1; rm -rf "$@"; }`, h.dir, h.socketDir)
+		h.janitor, err = watch(`[ -e "$1" ] || [ -e "$2" ] || exit; rm -rf "$@" || { sleep 1; rm -rf "$@"; }`, h.dir, h.socketDir)
 	}
 	if err != nil {
 		return nil, errors.Join(err, os.Remove(dir))
@@ -89,6 +89,7 @@ func (h *Host) Close() {
 		return
 	}
 	KillAll(slices.Collect(maps.Keys(processes)))
+	_ = os.RemoveAll(h.dir) // quicker than the janitor, who sees to whatever is left
 	h.janitor.fire()
 }
 
