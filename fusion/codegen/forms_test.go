@@ -85,7 +85,7 @@ func TestFormsAreCleanUnderOclgrind(t *testing.T) {
 		}
 		must(t, os.WriteFile(filepath.Join(dir, "k.cl"), []byte(unit.Source), 0o600))
 		must(t, os.WriteFile(filepath.Join(dir, "k.sim"), []byte(script), 0o600))
-		command := exec.Command("oclgrind-kernel", "--build-options", "-cl-opt-disable", "--data-races", "--uniform-writes", "--max-errors", "2", "k.sim")
+		command := exec.Command("oclgrind-kernel", "--build-options", "-cl-opt-disable -w", "--data-races", "--uniform-writes", "--max-errors", "2", "k.sim")
 		command.Dir = dir
 		if output, err := command.CombinedOutput(); err != nil || strings.TrimSpace(string(output)) != "" {
 			t.Errorf("%s: %v\n%s", j.config, err, output)

@@ -98,7 +98,7 @@ func (g *generator) passes() []pass {
 				}
 			case output:
 				p.needs = append(p.needs, op.Out)
-				p.Work = append(p.Work, "if (live) "+g.store(op.Out, "at", "n", "ALIGNED"))
+				p.Work = append(p.Work, "if (live) "+g.store(op.Out, "row * COLUMNS + column", "n", "ALIGNED"))
 			}
 		}
 		p.Before = perRow.lines

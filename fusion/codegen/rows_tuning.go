@@ -29,7 +29,7 @@ func (g *generator) prefetch(passes []pass) {
 	}
 	for _, input := range g.group.Inputs {
 		if g.fills(input) {
-			passes[1].Prefetch = append(passes[1].Prefetch, fmt.Sprintf("PREFETCH(%s + at + (idx)prefetch_rows * COLUMNS);", g.arrays[input]))
+			passes[1].Prefetch = append(passes[1].Prefetch, fmt.Sprintf("PREFETCH(%s + (row + prefetch_rows) * COLUMNS + column);", g.arrays[input]))
 		}
 	}
 	if passes[1].Prefetch != nil {
