@@ -187,11 +187,11 @@ func (t *tuning) blame(c *candidate, what string, failure *core.Failure) {
 	}
 }
 
-// run checks a tuned kernel on a target's data, and times it.
-func (t *tuning) run(ctx context.Context, c *candidate, target core.Target, warmup, rounds int) (core.Measured, error) {
-	m, err := c.job.Executor.Measure(ctx, core.MeasureRequest{
-		Target: target, Device: t.Device, Candidates: []core.Candidate{{Config: c.Config, Artifact: c.artifact}},
-		Verify: true, Warmup: warmup, Rounds: rounds, Timeout: c.job.Measure.Timeout,
+// run checks a tuned kernel on a job's data, and times it.
+func (t *tuning) run(ctx context.Context, c *candidate, job core.Job, warmup, rounds int) (core.Measured, error) {
+	m, err := job.Executor.Measure(ctx, core.MeasureRequest{
+		Target: job.Workloads[0].Target, Device: t.Device, Candidates: []core.Candidate{{Config: c.Config, Artifact: c.artifact}},
+		Verify: true, Warmup: warmup, Rounds: rounds, Timeout: job.Measure.Timeout,
 	})
 	if t.result.Contended = t.result.Contended || m.Contended; err != nil || m.Failure != nil {
 		return core.Measured{Failure: m.Failure}, err
@@ -202,7 +202,7 @@ func (t *tuning) run(ctx context.Context, c *candidate, target core.Target, warm
 func (t *tuning) sample(ctx context.Context, c *candidate) error {
 	rounds := int(math.Round(max(leastRuns, min(mostRuns, turnMS/c.Median))))
 	rounds = cmp.Or((c.job.Measure.Samples+passes-1)/passes, rounds)
-	measured, err := t.run(ctx, c, c.job.Workloads[0].Target, max(1, c.job.Measure.Warmup), rounds)
+	measured, err := t.run(ctx, c, c.job, max(1, c.job.Measure.Warmup), rounds)
 	for _, sample := range measured.Samples {
 		c.samples = append(c.samples, sample["time"])
 	}

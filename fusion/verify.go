@@ -99,12 +99,11 @@ func (t *tuning) examine(ctx context.Context, l launch, e *exam) error {
 		return err
 	}
 	defer os.RemoveAll(k.Dir)
-	target, err := k.Spec.Target(k.Dir, k.Space.Constants, l.job.Space)
+	job, err := t.Tuner.Prepare(ctx, k)
 	if err != nil {
 		return err
 	}
-	target.Options = l.job.Workloads[0].Target.Options
-	measured, err := t.run(ctx, l.candidate, target, 0, 1)
+	measured, err := t.run(ctx, l.candidate, job, 0, 1)
 	if measured.Failure != nil {
 		return fmt.Errorf("the plan is wrong: on the graph's own data, its kernel %s (%s, with %s) fails: %w", l.name, l.Job, l.Config, measured.Failure)
 	}

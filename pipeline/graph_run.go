@@ -107,9 +107,9 @@ func (r *runner) tuneGraph(ctx context.Context, plan *Plan) (fusion.Result, erro
 }
 
 // graphDevice finds the device to plan for. If nothing names an executor, it changes
-// the choice to one that has a GPU.
+// the choice to one that has a GPU. A cluster would wait for such a worker, so it is not asked.
 func (r *runner) graphDevice(ctx context.Context, spec *graphSpec, chosen *executorSpec) (core.Device, error) {
-	if spec.anyExecutor && chosen.key == "executor.name" {
+	if spec.anyExecutor && chosen.key == "executor.name" && !chosen.clustered {
 		for _, word := range []string{"cuda", "opencl"} {
 			other := *chosen
 			other.word, other.own = word, r.options.Executors[word]

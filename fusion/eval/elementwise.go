@@ -64,6 +64,9 @@ var functions = map[graph.Kind]func(x, y, z float64) float64{
 
 func (s *step) elementwise() {
 	function, spread := functions[s.Kind], spreads[s.Kind]
+	if (s.Kind == graph.Equal || s.Kind == graph.NotEqual) && s.Args[0] == s.Args[1] {
+		spread = func(*element, float64) float64 { return 0 } // x != x only asks for NaN.
+	}
 	shape := s.Out.Shape
 	width := shape.Last()
 	s.share(len(s.out.Data), 1, func(from, to int) {

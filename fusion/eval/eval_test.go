@@ -127,6 +127,7 @@ func TestErrorsAreLargeOnlyWhereRoundingDecides(t *testing.T) {
 		"layernorm(gelu(x) + x)":         {0, 1e-4},
 		"softmax(where(x > 1, -inf, x))": {0, 1e-6},
 		"relu(x * 3) > 0":                {0, 0},
+		"exp(x) != exp(x)":               {0, 0},
 		"x / 3 * 3 > x":                  {1, 1},
 		"1 / (exp(x) - exp(x * 1))":      {math.MaxFloat32, float32(math.Inf(1))},
 		"exp(x + 100) / exp(x + 101)":    {math.MaxFloat32, float32(math.Inf(1))},
