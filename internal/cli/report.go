@@ -1,9 +1,9 @@
 package cli
 
 import (
-	"bytes"
+	"bufio"
+	"cmp"
 	"context"
-	"encoding/json"
 	"fmt"
 	"io"
 	"maps"
@@ -62,12 +62,12 @@ Without an argument, it is the newest finished run.
 		if options.output == "" {
 			return writeReport(a.stdout, a.style, options.format, documents)
 		}
-		var content bytes.Buffer
-		if err := writeReport(&content, false, options.format, documents); err != nil {
-			return err
-		}
-		if err := os.WriteFile(options.output, content.Bytes(), 0o666); err != nil {
+		file, err := os.Create(options.output)
+		if err != nil {
 			return core.BadInput("--output", "%v", err)
+		}
+		if err := cmp.Or(writeReport(file, false, options.format, documents), file.Close()); err != nil {
+			return err
 		}
 		fmt.Fprintf(a.progress, "wrote %s to %s\n", report.Count(len(documents), "run"), options.output)
 		return nil
@@ -125,19 +125,18 @@ func writeReport(w io.Writer, style report.Style, format string, documents []*re
 	case "html":
 		return page.Write(w, documents)
 	case "json":
-		encoder := json.NewEncoder(w)
-		encoder.SetEscapeHTML(false)
-		return encoder.Encode(map[string]any{"runs": documents})
+		return report.WriteJSON(w, documents)
 	}
+	out := bufio.NewWriter(w)
 	for i, document := range documents {
 		if i > 0 {
-			fmt.Fprintln(w)
+			fmt.Fprintln(out)
 		}
 		if format == "markdown" {
-			document.Markdown(w)
+			document.Markdown(out)
 		} else {
-			document.Text(w, style)
+			document.Text(out, style)
 		}
 	}
-	return nil
+	return out.Flush()
 }

@@ -2,6 +2,7 @@ package report
 
 import (
 	"encoding/json"
+	"errors"
 	"math/rand/v2"
 	"regexp"
 	"slices"
@@ -79,6 +80,17 @@ func TestARunWithoutTrialsHasListsInItsJSON(t *testing.T) {
 	data, err := json.Marshal(d)
 	if nulls := regexp.MustCompile(`"\w+":null`).FindAllString(string(data), -1); err != nil || !slices.Equal(nulls, []string{`"front":null`, `"best":null`}) {
 		t.Errorf("%v: %s", err, data)
+	}
+}
+
+func TestJSONInBatchesIsPlainJSON(t *testing.T) {
+	large := storedExample(t)
+	large.Trials = slices.Repeat(large.Trials, 2*trialBatch/len(large.Trials)+1)
+	documents := []*Document{Describe(large), Describe(core.Run{})}
+	want, err := json.Marshal(map[string]any{"runs": documents})
+	var got strings.Builder
+	if err := errors.Join(err, WriteJSON(&got, documents)); err != nil || got.String() != string(want)+"\n" {
+		t.Errorf("%v: got %.300s, want %.300s", err, &got, want)
 	}
 }
 
