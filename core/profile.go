@@ -53,7 +53,7 @@ func Explain(ctx context.Context, job Job, result *Result) error {
 	if err != nil || job.Cache == nil {
 		return err
 	}
-	info, err := job.runInfo(device)
+	info, err := job.RunInfo()
 	if err != nil {
 		return err
 	}

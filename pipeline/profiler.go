@@ -91,9 +91,11 @@ func (r *runner) profilerOf(plan *Plan, executor core.Executor) core.Profiler {
 	}
 	plugin, ok := executor.(*local.Executor)
 	if !ok {
-		return profilerFunc(func(context.Context, core.ProfileRequest) (core.Profile, error) {
-			return core.Profile{}, errors.New("a profiler needs the executor's own machine and files, and " + plan.executor.word + " is no plugin on this machine")
-		})
+		refusal := errors.New("the kernel ran on a cluster, and only this machine's devices are profiled")
+		if plan.executor.own != nil {
+			refusal = errors.New("an executor in Options.Executors shares no binaries with a profiler's process")
+		}
+		return profilerFunc(func(context.Context, core.ProfileRequest) (core.Profile, error) { return core.Profile{}, refusal })
 	}
 	command := plugins.Command{Path: spec.path()}
 	if spec.word == "" {

@@ -1,6 +1,7 @@
 package local
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -13,6 +14,13 @@ import (
 	"github.com/tunerd/tunerd/sdk/store"
 )
 
+const (
+	profilerRole = "profiler"
+	// briefBudget is too short for a profiler to run the kernel. Its process can then serve
+	// the next request too, where starting another would be most of the cost.
+	briefBudget = time.Second
+)
+
 // profiler is a [core.Profiler] whose work is done by a plugin process.
 type profiler struct {
 	executor *Executor
@@ -20,8 +28,8 @@ type profiler struct {
 	timeout  time.Duration
 }
 
-// Profiler returns one that starts command for each request, with the executor's store
-// and the device to itself, and kills it after the timeout.
+// Profiler returns one that runs command with the executor's store and the device to
+// itself, and kills it after the timeout.
 func (e *Executor) Profiler(command plugins.Command, timeout time.Duration) core.Profiler {
 	command.Env = append(slices.Clone(command.Env), store.Variable+"="+string(e.files.store))
 	return profiler{e, command, timeout}
@@ -40,7 +48,7 @@ func (p profiler) Profile(ctx context.Context, request core.ProfileRequest) (cor
 	}
 	request.Candidate, request.Timeout = needed.Candidates[0], p.timeout
 	// An idle measurer would keep the device's memory, and look like a rival.
-	e.Close()
+	process := e.pool.drainBut(profilerRole)
 	unlock, err := lock(ctx, lockOf(request.Device), exclusive, request.Waiting)
 	if err != nil {
 		return core.Profile{}, err
@@ -53,19 +61,34 @@ func (p profiler) Profile(ctx context.Context, request core.ProfileRequest) (cor
 	defer time.AfterFunc(p.timeout, func() {
 		cancel(fmt.Errorf("the profiler took longer than %s; raise timeout in [profiler]", p.timeout))
 	}).Stop()
-	var profile core.Profile
-	process, err := e.pool.host.Start(bounded, p.command)
-	if err == nil {
-		defer process.Kill()
-		profile, err = executor.NewProfilerClient(process.Conn()).Profile(bounded, request)
+	if process == nil {
+		if process, err = e.pool.host.Start(bounded, p.command); err != nil {
+			return core.Profile{}, cmp.Or(context.Cause(bounded), err)
+		}
 	}
+	profile, err := executor.NewProfilerClient(process.Conn()).Profile(bounded, request)
 	switch {
+	case err == nil && request.Budget > 0 && request.Budget < briefBudget:
+		e.pool.put(profilerRole, process)
+		return profile, nil
 	case err != nil && bounded.Err() != nil:
 		err = context.Cause(bounded)
 	case errors.Is(err, executor.ErrDisconnected):
 		err = fmt.Errorf("the profiler crashed (%s)", process.Died())
 	}
+	process.Kill()
 	return profile, err
+}
+
+// drainBut ends the idle processes, but returns that of one role if there is one.
+func (p *pool) drainBut(role string) (kept *plugins.Process) {
+	p.mu.Lock()
+	if idle := p.idle[role]; len(idle) > 0 {
+		kept, p.idle[role] = idle[0], idle[1:]
+	}
+	p.mu.Unlock()
+	p.drain()
+	return kept
 }
 
 func lockOf(device core.Device) string {

@@ -44,7 +44,7 @@ KERNEL void tunerd_stream(GLOBAL float *data) {
 KERNEL void tunerd_multiply(GLOBAL float *data) {
   EACH(i) {
     const int rounds = (int)data[0];
-    const REAL factor = (REAL)0.999, term = (REAL)0.001;
+    const REAL factor = 0.999f, term = 0.001f;
     vector x[CHAINS], sum = ((GLOBAL vector *)data)[16];
 #pragma unroll
     for (int c = 0; c < CHAINS; c++) x[c] = sum + (REAL)(i + c);

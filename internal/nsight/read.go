@@ -124,11 +124,11 @@ func (r *reader) take(line string) error {
 	if len(row) <= t.columns["Kernel Name"] {
 		return nil
 	}
-	if row[0] == "" && t.units == nil && len(row) == len(t.names) {
+	id := t.cell(row, "ID", "Process ID")
+	if id == "" && len(row) == len(t.names) && (t.units == nil || slices.Contains(row, "%")) {
 		t.units = row
-		return nil
 	}
-	if _, err := strconv.ParseUint(strings.TrimSpace(row[0]), 10, 63); err != nil {
+	if _, err := strconv.ParseFloat(id, 64); err != nil {
 		return nil
 	}
 	l, err := r.launchOf(row)
@@ -158,11 +158,12 @@ func (r *reader) takeHeader(line string) bool {
 	for _, separator := range ",;\t" {
 		t := &table{separator: separator, names: r.split(line, separator), columns: map[string]int{}}
 		for i, name := range t.names {
-			if t.columns[strings.TrimSpace(name)] = i; wanted[name] {
+			name = strings.TrimSpace(name)
+			if t.names[i], t.columns[name] = name, i; wanted[name] {
 				t.counters = append(t.counters, i)
 			}
 		}
-		if t.columns["Kernel Name"] > 0 && (t.names[0] == "ID" || t.names[0] == "Process ID") {
+		if t.cell(t.names, "Kernel Name") != "" && t.cell(t.names, "ID", "Process ID") != "" {
 			r.table = t
 			clear(r.known)
 			return true
@@ -185,8 +186,8 @@ func (r *reader) launchOf(row []string) (*Launch, error) {
 	}
 	// A field would keep its whole row in memory.
 	l := &Launch{Kernel: strings.Clone(name), Queue: queue, block: strings.Clone(block), grid: strings.Clone(grid), ID: -1, Count: 1}
-	if number, err := strconv.ParseInt(id, 10, 64); err == nil {
-		l.ID = number
+	if number, err := strconv.ParseFloat(id, 64); err == nil {
+		l.ID = int64(number)
 	}
 	if count, err := strconv.ParseInt(strings.NewReplacer(",", "", ".", "").Replace(t.cell(row, "Invocations")), 10, 64); err == nil {
 		l.Count = max(1, count)

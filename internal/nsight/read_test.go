@@ -55,6 +55,7 @@ func TestFormsOfOneLaunch(t *testing.T) {
 		"thousands":     strings.NewReplacer("1500000", "1,500,000", "400000000000", "400,000,000,000").Replace(raw),
 		"decimal comma": rawHeader + rawUnits + `"us","Mbyte/s","%"` + "\n" + launch + `"1.500","400.000","62,50"`,
 		"log":           "==PROF== Connected to process 77\nKernel Name: scale, \"quoted\n12\n" + raw + "==PROF== Disconnected\ndone, in 3, 4, 5, s\n1,2\n",
+		"pandas":        "," + strings.NewReplacer("\n\"0\"", "\n1,0.0", "\n\"\"", "\n0,").Replace(raw),
 		"windows":       "\ufeff" + strings.ReplaceAll(raw, "\n", "\r\n"),
 		"powershell":    wide,
 		"spreadsheet":   strings.NewReplacer(`","`, ";", `"`, "", "62.50", "62,5").Replace(raw),

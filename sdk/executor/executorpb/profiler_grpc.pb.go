@@ -29,7 +29,7 @@ const (
 //
 // For semantics around ctx use and closing/ending streaming RPCs, please refer to https://pkg.go.dev/google.golang.org/grpc/?tab=doc#ClientConn.NewStream.
 //
-// A process is sent one request, while tunerd holds the device's lock for it. It
+// A process is sent one request at a time, under the device's lock. It
 // shares $TUNERD_STORE with the executor. A gRPC error costs only the profile.
 type ProfilerClient interface {
 	Profile(ctx context.Context, in *ProfileRequest, opts ...grpc.CallOption) (*ProfileResponse, error)
@@ -57,7 +57,7 @@ func (c *profilerClient) Profile(ctx context.Context, in *ProfileRequest, opts .
 // All implementations must embed UnimplementedProfilerServer
 // for forward compatibility.
 //
-// A process is sent one request, while tunerd holds the device's lock for it. It
+// A process is sent one request at a time, under the device's lock. It
 // shares $TUNERD_STORE with the executor. A gRPC error costs only the profile.
 type ProfilerServer interface {
 	Profile(context.Context, *ProfileRequest) (*ProfileResponse, error)
