@@ -89,8 +89,8 @@ func (g *generator) tuneTeam() {
 	work := g.group.Domain.Size() * max(1, g.depth/16)
 	counts := []int{1, ceil(g.units, 4), ceil(g.units, 2), g.units}
 	if work >= 64*worthAThread*g.units {
-		// Fewer can then win only where cores come in pairs, or memory is saturated.
-		counts = counts[choice(g.units > 2, 2, 3):]
+		// Half can still win where cores come in pairs or are shared, or memory is saturated.
+		counts = counts[2:]
 	}
 	g.tune("thread_count", slices.Compact(counts), work/worthAThread)
 }
