@@ -1,4 +1,4 @@
-// Command tunerd finds the fastest correct configuration of a kernel.
+// Command tunerd finds the fastest correct configuration of a kernel, a program or an operator graph.
 package main
 
 import (

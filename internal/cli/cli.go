@@ -113,25 +113,36 @@ func (a *app) printf(format string, args ...any) {
 func (a *app) rootCommand() *cobra.Command {
 	root := a.runCommand()
 	root.Use = "tunerd [FILE]"
-	root.Short = "Find the fastest correct configuration of a kernel"
-	root.Long = `tunerd finds the fastest correct configuration of a CUDA, OpenCL, C, C++ or Fortran kernel.
+	root.Short = "Find the fastest correct configuration of a kernel or a program"
+	root.Long = `tunerd finds the fastest correct configuration of a CUDA, OpenCL, C, C++ or Fortran kernel,
+a whole program or an operator graph, on this machine or on a cluster.
 
-A pipeline file names the kernel, its arguments and the parameters to tune.
+A pipeline file names what to tune, its parameters and its budget.
 "tunerd FILE" is short for "tunerd run FILE".`
-	root.Example = `  tunerd tune.toml
-  tunerd check tune.toml
-  tunerd devices`
+	root.Example = `  tunerd new pipeline kernel.cu    # draft tune.toml
+  tunerd tune.toml                 # tune it
+  tunerd report -o report.html     # see the last run in a browser`
 	root.SilenceErrors, root.SilenceUsage = true, true
 	root.SuggestionsMinimumDistance = 2
-	root.Args = fileOrCommand
+	hideRunFlags(root)
+	// Cobra's own flag would not heed --json.
+	wantsVersion := root.Flags().Bool("version", false, "print the version, the commit and the versions of formats")
+	root.Args = func(command *cobra.Command, args []string) error {
+		if *wantsVersion {
+			return nil
+		}
+		return fileOrCommand(command, args)
+	}
 	run := root.RunE
 	root.RunE = func(command *cobra.Command, args []string) error {
-		if len(args) == 0 {
+		switch {
+		case *wantsVersion:
+			return a.printVersion()
+		case len(args) == 0:
 			return command.Help()
 		}
 		return run(command, args)
 	}
-	hideRunFlags(root)
 
 	var level string
 	root.PersistentFlags().BoolVar(&a.json, "json", false, "print one JSON document")
@@ -146,11 +157,20 @@ A pipeline file names the kernel, its arguments and the parameters to tune.
 		a.running = err == nil
 		return err
 	}
-	root.AddCommand(
-		a.runCommand(), a.spaceCommand(), a.checkCommand(), a.analyzeCommand(), a.devicesCommand(), a.cacheCommand(), a.benchCommand(), a.newCommand(), a.importCommand(),
-		a.reportCommand(), a.regressCommand(), a.exportCommand(), a.lookupCommand(), a.workerCommand(),
-	)
+	addGroup(root, "Tune", a.runCommand(), a.devicesCommand(), a.workerCommand())
+	addGroup(root, "Write a pipeline", a.newCommand(), a.importCommand(), a.checkCommand(), a.spaceCommand(), a.schemaCommand())
+	addGroup(root, "Understand results", a.reportCommand(), a.analyzeCommand(), a.cacheCommand(), a.benchCommand())
+	addGroup(root, "Ship the winner", a.exportCommand(), a.lookupCommand(), a.regressCommand())
 	return root
+}
+
+// addGroup adds commands under a heading of the first help page.
+func addGroup(root *cobra.Command, heading string, commands ...*cobra.Command) {
+	root.AddGroup(&cobra.Group{ID: heading, Title: heading + ":"})
+	for _, command := range commands {
+		command.GroupID = heading
+	}
+	root.AddCommand(commands...)
 }
 
 // fileOrCommand tells a mistyped command from a pipeline's name.
