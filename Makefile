@@ -1,11 +1,18 @@
 GO_BUILD_FLAGS := -trimpath -ldflags='-s -w'
+# Records the commit for --version wherever git can read it, even if GOFLAGS says not to.
+STAMP = $(if $(shell git rev-parse -q --verify HEAD 2>/dev/null),-buildvcs=auto,-buildvcs=false)
+ARCHS := amd64 arm64
 BUNDLE := dist/tunerd-gpu
 PYTHON_SOURCES = $(shell git ls-files '*.py')
 
-.PHONY: build test lint bench bench-search bench-peers cuda gpu-bundle generate clean
+.PHONY: build dist test lint bench bench-search bench-peers cuda gpu-bundle generate clean
 
 build:
-	CGO_ENABLED=0 go build $(GO_BUILD_FLAGS) -o bin/tunerd ./cmd/tunerd
+	CGO_ENABLED=0 go build $(STAMP) $(GO_BUILD_FLAGS) -o bin/tunerd ./cmd/tunerd
+
+# Release archives for Linux, with their checksums.
+dist:
+	cmd/tunerd/dist.sh $(ARCHS)
 
 # Tests skip where a tool is missing. CI passes TEST_FLAGS='-race -v'.
 test:
