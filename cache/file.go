@@ -54,7 +54,8 @@ func openSQLite(ctx context.Context, path string, isLocal func(path string) bool
 	}
 	options := url.Values{
 		"mode": {"rw"}, "_txlock": {"immediate"},
-		"_pragma": {"busy_timeout(100)", "synchronous(" + synchronous + ")"},
+		// The system caches the file too, and a page of fresh memory costs more than a read.
+		"_pragma": {"busy_timeout(100)", "cache_size(50)", "synchronous(" + synchronous + ")"},
 	}
 	address := url.URL{Scheme: "file", Path: resolved, RawQuery: options.Encode()}
 	if c.db, err = sql.Open("sqlite", address.String()); err != nil {

@@ -80,6 +80,7 @@ func decodeAll(records []record, trials []core.Trial, depth depth) error {
 		}
 		err := json.Unmarshal(raw(r.details), details, trusting)
 		if err == nil {
+			trial.Config.Names = trials[0].Config.Names
 			err = trial.Config.UnmarshalJSON(raw(r.config))
 		}
 		if err == nil && depth == whole && r.samples != "[]" {
@@ -89,9 +90,6 @@ func decodeAll(records []record, trials []core.Trial, depth depth) error {
 			return damaged(err)
 		}
 		trial.Status, trial.Value = core.Status(r.status), r.value
-		if slices.Equal(trial.Config.Names, trials[0].Config.Names) {
-			trial.Config.Names = trials[0].Config.Names
-		}
 	}
 	return nil
 }

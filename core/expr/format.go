@@ -94,8 +94,14 @@ func (v Value) MarshalJSON() ([]byte, error) {
 
 // UnmarshalJSON reads a number, boolean, string or array.
 func (v *Value) UnmarshalJSON(data []byte) (err error) {
-	var decoded any
 	// Names and most values need no decoder, and a cache reads thousands of them.
+	if len(data) == 1 && isDigit(data[0]) || len(data) > 1 && '1' <= data[0] && data[0] <= '9' {
+		if i, err := strconv.ParseInt(string(data), 10, 64); err == nil {
+			*v = Int(i)
+			return nil
+		}
+	}
+	var decoded any
 	switch text := string(data); {
 	case text == "true" || text == "false":
 		decoded = text == "true"

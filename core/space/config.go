@@ -80,7 +80,8 @@ func (c Config) encode(order []int) []byte {
 	return append(data, '}')
 }
 
-// UnmarshalJSON reads one plain object, and keeps its order.
+// UnmarshalJSON reads one plain object, and keeps its order. If c has those names already
+// it keeps that slice, so that many configurations can share one.
 func (c *Config) UnmarshalJSON(data []byte) error {
 	if data = bytes.TrimSpace(data); string(data) == "null" {
 		return nil
@@ -89,15 +90,38 @@ func (c *Config) UnmarshalJSON(data []byte) error {
 		return errors.New("a configuration must be a JSON object")
 	}
 	members := splitObject(data)
-	*c = Config{slices.Grow([]string(nil), len(members)/2), slices.Grow([]expr.Value(nil), len(members)/2)}
+	names, values := c.Names, slices.Grow([]expr.Value(nil), len(members)/2)
+	known := areNamed(members, names)
+	if !known {
+		names = slices.Grow([]string(nil), len(members)/2)
+	}
 	for ; len(members) > 1; members = members[2:] {
 		var name, value expr.Value
-		if err := errors.Join(name.UnmarshalJSON(members[0]), value.UnmarshalJSON(members[1])); err != nil {
+		err := value.UnmarshalJSON(members[1])
+		if err == nil && !known {
+			err = name.UnmarshalJSON(members[0])
+			names = append(names, name.String())
+		}
+		if err != nil {
 			return fmt.Errorf("parameter %s: %w", members[0], err)
 		}
-		c.Names, c.Values = append(c.Names, name.String()), append(c.Values, value)
+		values = append(values, value)
 	}
+	*c = Config{names, values}
 	return nil
+}
+
+// areNamed reports whether an object's members have just these names, with no escapes.
+func areNamed(members [][]byte, names []string) bool {
+	if len(members) != 2*len(names) {
+		return false
+	}
+	for i, name := range names {
+		if quoted := members[2*i]; string(quoted[1:len(quoted)-1]) != name || strings.Contains(name, `\`) {
+			return false
+		}
+	}
+	return true
 }
 
 // splitObject returns a valid object's names and values in turn. A json.Decoder's

@@ -172,6 +172,16 @@ func TestJSON(t *testing.T) {
 	if data, _ = json.MarshalIndent(config, "", " "); json.Unmarshal(data, &back) != nil || !slices.Equal(back.Names, config.Names) || back.Key() != config.Key() {
 		t.Errorf("%s came back as %s", data, back)
 	}
+	for _, text := range []string{`{"x":0,"y":10}`, `{"y":1,"x":2}`, `{"x":1}`, `{}`, `{"x":1,"\n":2}`, `{"x":1,"\\n":2}`} {
+		for _, names := range [][]string{{"x", "y"}, {"x", `\n`}} {
+			reused := Config{Names: slices.Clone(names)}
+			shared := reused.Names
+			err := reused.UnmarshalJSON([]byte(text))
+			if again, _ := reused.MarshalJSON(); err != nil || string(again) != text || !slices.Equal(shared, names) {
+				t.Errorf("over the names %q, %s came back as %s (%v)", names, text, again, err)
+			}
+		}
+	}
 	for _, text := range []string{"", "[]", `{"a"}`, `{"a": {"b": 1}}`, `{"a": null}`} {
 		if back.UnmarshalJSON([]byte(text)) == nil {
 			t.Errorf("%s was read", text)

@@ -37,6 +37,8 @@ type server struct {
 
 func (s *server) Start(ctx context.Context, _ *emptypb.Empty) (*wire.Reply, error) {
 	// Decoding and compiling the module left far more garbage than the search will make.
+	// What stays is mostly the module's bytes, which are cheap to mark.
+	debug.SetGCPercent(25)
 	defer debug.FreeOSMemory()
 	return &wire.Reply{Fault: faultOf(s.guest.Start(ctx))}, nil
 }

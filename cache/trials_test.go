@@ -11,7 +11,7 @@ import (
 	"github.com/tunerd/tunerd/core/space"
 )
 
-func TestAnOutlineIsTheRunWithoutSamples(t *testing.T) {
+func TestOutlinesAndSkimsArePartsOfTheWholeRun(t *testing.T) {
 	ctx := t.Context()
 	must := func(err error) {
 		t.Helper()
@@ -28,6 +28,7 @@ func TestAnOutlineIsTheRunWithoutSamples(t *testing.T) {
 		trial := core.Trial{
 			Config: space.Config{Names: []string{"tile"}, Values: []expr.Value{expr.Int(i)}}, Status: core.StatusOK,
 			Value: new(float64(i)), Samples: []core.Sample{{"time": 1}}, Metrics: map[string]float64{"time": 1}, BuildMS: 2,
+			ElapsedS: float64(i), Verified: i%2 == 0, Unmet: []string{"", "", "time < 1"}[i%3],
 		}
 		if i%7 == 0 {
 			trial.Status, trial.Value, trial.Failure = core.StatusRunFailed, nil, core.Fail(core.StatusRunFailed, "no \xff\x00")
@@ -45,6 +46,14 @@ func TestAnOutlineIsTheRunWithoutSamples(t *testing.T) {
 	if got, _ := json.Marshal(outline); string(got) != string(want) {
 		t.Errorf("got\n%.500s\nwant\n%.500s", got, want)
 	}
+	for i, x := range whole.Trials {
+		whole.Trials[i] = core.Trial{
+			Config: x.Config, Status: x.Status, Value: x.Value, ElapsedS: x.ElapsedS, Failure: x.Failure, Unmet: x.Unmet, Verified: x.Verified,
+		}
+	}
+	skim, err := store.Skim(ctx, run.RunInfo)
+	must(err)
+	same(t, skim, whole)
 	if _, err := store.Outline(ctx, run.ID+1); !errors.Is(err, ErrNoRun) {
 		t.Errorf("a run that is not there gives %v", err)
 	}
