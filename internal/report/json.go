@@ -4,6 +4,7 @@ import (
 	"bufio"
 	"bytes"
 	"encoding/json"
+	"fmt"
 	"io"
 	"runtime"
 	"slices"
@@ -19,10 +20,10 @@ const trialBatch = 1024
 // WriteJSON writes {"runs": [...]} on one line.
 func WriteJSON(w io.Writer, documents []*Document) error {
 	out := bufio.NewWriter(w) // It keeps the first error for Flush.
-	out.WriteString(`{"runs":[`)
+	fmt.Fprint(out, `{"runs":[`)
 	for i, d := range documents {
 		if i > 0 {
-			out.WriteString(",")
+			fmt.Fprint(out, ",")
 		}
 		rest, err := members(struct {
 			*Document
@@ -31,13 +32,13 @@ func WriteJSON(w io.Writer, documents []*Document) error {
 		if err != nil {
 			return err
 		}
-		out.WriteString("{" + string(rest) + `,"trials":[`)
+		fmt.Fprint(out, "{" + string(rest) + `,"trials":[`)
 		if err := writeTrials(out, d.Trials); err != nil {
 			return err
 		}
-		out.WriteString("]}")
+		fmt.Fprint(out, "]}")
 	}
-	out.WriteString("]}\n")
+	fmt.Fprint(out, "]}\n")
 	return out.Flush()
 }
 
@@ -56,7 +57,7 @@ func writeTrials(out *bufio.Writer, trials []core.Trial) error {
 	err := encoders.Wait()
 	for i := 0; i < len(encoded) && err == nil; i++ {
 		if i > 0 {
-			out.WriteString(",")
+			fmt.Fprint(out, ",")
 		}
 		_, err = out.Write(encoded[i])
 	}
