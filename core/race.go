@@ -150,7 +150,9 @@ func (s *scheduler) samplesWanted(t *trial) int {
 func (t *trial) runCost() time.Duration {
 	var total float64
 	for w := range t.score.byWorkload {
-		total += t.score.metrics[workloadPrefix(w, len(t.score.byWorkload))+timeMetric]
+		// A program that times a part of itself also gives the time of the whole.
+		prefix := workloadPrefix(w, len(t.score.byWorkload))
+		total += max(t.score.metrics[prefix+timeMetric], t.score.metrics[prefix+"wall_time"])
 	}
 	if total == 0 {
 		total = t.MeasureMS / float64(len(t.Samples))
