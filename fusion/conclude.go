@@ -3,7 +3,6 @@ package fusion
 import (
 	"cmp"
 	"encoding/json"
-	"fmt"
 	"math"
 	"slices"
 	"strconv"
@@ -71,8 +70,8 @@ func (t *tuning) conclude(v verdict) error {
 		if l.Parts != nil {
 			r.Groups, r.FusedOperators = r.Groups+1, r.FusedOperators+len(k.Chain)
 		}
-		if note := fmt.Sprintf("%s gives NaN or loses its precision on random inputs, so nothing checks it.", k.Name); !k.Verified && !t.Verify.Disabled && !t.result.CacheHit {
-			t.result.Notes = append(t.result.Notes, note)
+		if !k.Verified && !t.Verify.Disabled && !t.result.CacheHit {
+			t.result.Notes = append(t.result.Notes, k.Name+" gives NaN or loses its precision on random inputs, so nothing checks it.")
 		}
 	}
 	r.FusionRate = float64(r.FusedOperators) / float64(r.Operators)
@@ -112,7 +111,7 @@ func (t *tuning) patterns(chosen []*planner.Choice) (patterns []report.Pattern) 
 }
 
 // rank makes a trial of each distinct plan that works: no group fused, all of them,
-// and the fastest mixture.
+// and the fastest mixture. A plan's interval adds up those of its kernels.
 func (t *tuning) rank(chosen, unfused []*planner.Choice) {
 	names, plans := []string{"unfused", "fused", "mixed"}, [][]*planner.Choice{unfused, t.plan.Choices, chosen}
 	for i, plan := range plans {
@@ -142,4 +141,10 @@ func (t *tuning) rank(chosen, unfused []*planner.Choice) {
 		})
 	}
 	slices.SortStableFunc(t.result.Finalists, func(a, b core.Standing) int { return cmp.Compare(a.Value, b.Value) })
+	best := t.result.Best
+	for _, other := range t.result.Finalists {
+		if other.Config.Key() != best.Config.Key() && other.Interval[0] <= best.Interval[1] {
+			best.Ties = append(best.Ties, other.Config)
+		}
+	}
 }

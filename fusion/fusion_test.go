@@ -34,7 +34,7 @@ func TestMeasurementDecides(t *testing.T) {
 			verdicts = append(verdicts, decision.Fused)
 		}
 		if got.Kernels != test.kernels || *got.Speedup != test.speedup || !slices.Equal(verdicts, test.verdicts) ||
-			got.Best.Config.String() != "plan="+name || got.Best.Value != got.Time || got.Default.Value != 3 || !got.Best.Verified {
+			got.Best.Config.String() != "plan="+name || got.Best.Value != got.Time || got.Default.Value != 3 || !got.Best.Verified || len(got.Best.Ties) > 0 {
 			t.Errorf("%s: got %s with %+v", name, got.Best.Config, got.Report)
 		}
 	}

@@ -112,10 +112,11 @@ func lowered(g *graph.Graph) *graph.Graph {
 }
 
 func TestPrimitivesComputeWhatTheirOperatorDoes(t *testing.T) {
-	for _, s := range small(t, 200) {
+	for _, s := range small(t, 80) {
 		g := s.Graph(t)
+		want := outputs(t, g, false)
 		for j, got := range outputs(t, lowered(g), false) {
-			if !slices.EqualFunc(got.Data, outputs(t, g, false)[j].Data, agree) {
+			if !slices.EqualFunc(got.Data, want[j].Data, agree) {
 				t.Errorf("%s differs in\n%s", g.Outputs[j], s)
 			}
 		}

@@ -153,7 +153,10 @@ func (p *partition) merge(a, b *cluster) *Rejection {
 			return nil
 		}
 	}
-	r := &Rejection{Ops: merged.group.Ops, Results: merged.group.Outputs, Pattern: merged.group.Pattern, Reason: doubt}
+	r := &Rejection{Results: merged.group.Outputs, Pattern: merged.group.Pattern, Reason: doubt}
+	for _, member := range merged.members {
+		r.Ops = append(r.Ops, p.ops[member])
+	}
 	if err != nil {
 		r.Reason = err.Error()
 	}
@@ -168,12 +171,13 @@ func (p *partition) replace(a, b, merged *cluster) error {
 	needsA := map[*cluster]bool{a: true}
 	var before, after []*cluster
 	for _, c := range between[:len(between)-1] {
-		if c == nil {
+		switch {
+		case c == nil:
 			continue
-		} else if !needsA[c] {
+		case !needsA[c]:
 			before = append(before, c)
 			continue
-		} else if c != a {
+		case c != a:
 			after = append(after, c)
 		}
 		for _, t := range c.group.Outputs {

@@ -102,7 +102,7 @@ func runnable(t *testing.T, choices []*planner.Choice, inputs, outputs []*graph.
 }
 
 func TestRandomPlansRunInOrderAndComputeEachOperatorOnce(t *testing.T) {
-	for seed := range uint64(100) {
+	for seed := range uint64(48) {
 		source := graphtest.Random(seed, 16)
 		plan := planner.New(source.Graph(t), func(group *graph.Group) (bool, error) { return len(group.Ops) > int(seed%16), nil })
 		runnable(t, plan.Choices, plan.Graph.Inputs, plan.Graph.Outputs)

@@ -33,7 +33,7 @@ func (p *partition) group(members []int) *graph.Group {
 	}
 	for _, op := range g.Ops {
 		for _, t := range op.Tensors() {
-			if from, computed := p.producer[t]; !(computed && inside(from)) && !slices.Contains(g.Inputs, t) {
+			if from, computed := p.producer[t]; (!computed || !inside(from)) && !slices.Contains(g.Inputs, t) {
 				g.Inputs = append(g.Inputs, t)
 			}
 		}
@@ -77,7 +77,7 @@ func count(g *graph.Group, counts func(*graph.Op) bool) (n int) {
 func recomputed(g *graph.Group) int {
 	size, rows := g.Domain.Size(), g.Form() == graph.FormRows
 	return count(g, func(op *graph.Op) bool {
-		return op.Out.Shape.Size() < size && !(rows && op.Out.Shape.Last() == 1)
+		return op.Out.Shape.Size() < size && (!rows || op.Out.Shape.Last() > 1)
 	})
 }
 
@@ -121,22 +121,24 @@ func (p *partition) judge(g, a, b *graph.Group) (doubt string, err error) {
 
 // check holds a group to its form.
 func check(g *graph.Group) error {
-	if len(g.Ops) > MaxOperators {
+	switch {
+	case len(g.Ops) > MaxOperators:
 		return fmt.Errorf("a kernel has at most %d operators", MaxOperators)
-	} else if len(g.Inputs)+len(g.Outputs) > MaxArguments {
+	case len(g.Inputs)+len(g.Outputs) > MaxArguments:
 		return fmt.Errorf("a kernel has at most %d arguments", MaxArguments)
-	} else if g.Ops[0].Kind.Product() {
+	case g.Ops[0].Kind.Product():
 		return checkProduct(g)
 	}
+	rows := g.Form() == graph.FormRows
 	for _, op := range g.Ops {
 		shape := op.Out.Shape
-		whole := slices.Equal(shape, g.Domain)
+		whole, perRow := slices.Equal(shape, g.Domain), rows && slices.Equal(shape, g.Domain.Reduced())
 		switch {
 		case op.Kind.Reduction() && !slices.Equal(op.Args[0].Tensor.Shape, g.Domain):
 			return fmt.Errorf("it would reduce both %s and %s in one loop", g.Domain, op.Args[0].Tensor.Shape)
 		case !within(shape, g.Domain) || op.Kind == graph.CausalMask && !whole:
 			return fmt.Errorf("%s does not fit a loop over %s", op.Out, g.Domain)
-		case !whole && slices.Contains(g.Outputs, op.Out) && !(g.Form() == graph.FormRows && slices.Equal(shape, g.Domain.Reduced())):
+		case !whole && !perRow && slices.Contains(g.Outputs, op.Out):
 			return fmt.Errorf("%s must be stored, but the loop is over %s", op.Out, g.Domain)
 		}
 	}

@@ -96,7 +96,7 @@ func Random(seed uint64, statements int) Source {
 	random := rand.New(rand.NewPCG(seed, 0))
 	size := func() int { return []int{1, 2, 3, 7, 16, 31, 33, 67, 130}[random.IntN(9)] }
 	batch, m, n := []graph.Shape{{}, {}, {3}, {2, 3}}[random.IntN(4)], size(), size()
-	whole := append(batch, m, n)
+	whole := slices.Concat(batch, graph.Shape{m, n})
 	shapes := []graph.Shape{whole, whole, whole, {n}, {m, 1}, {n, size()}, {1}}
 	if len(batch) == 2 {
 		shapes = append(shapes, graph.Shape{3, 3, 3, 2}, graph.Shape{3, 1, 1})
