@@ -84,9 +84,10 @@ class Contest:
         if not problem.kernel:
             return {}
         with tempfile.TemporaryDirectory() as folder:
-            ours = peak_megabytes(self.ours(problem, "--cache", Path(folder, "trials.db"), "--max-trials=20"))
-        theirs = peak_megabytes(contestant("kernel_tuner", problem.path, "--strategy", STRATEGIES[0], "--trials=20"))
-        return {"tunerd_mb": ours, "kernel_tuner_mb": theirs, "ratio": theirs / ours}
+            ours, less = peak_megabytes(self.ours(problem, "--cache", Path(folder, "trials.db"), "--max-trials=20"))
+        theirs, _ = peak_megabytes(contestant("kernel_tuner", problem.path, "--strategy", STRATEGIES[0], "--trials=20"))
+        # Kernel Tuner's one process holds its compiler library, so the ratio counts ours too.
+        return {"tunerd_mb": ours, "less_builders_mb": less, "kernel_tuner_mb": theirs, "ratio": theirs / ours}
 
     def repeated(self, pipeline: Path) -> tuple[float, float]:
         """The least seconds of each for a sweep that its cache holds whole."""

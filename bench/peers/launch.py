@@ -8,9 +8,12 @@ import sys
 import tempfile
 import threading
 import time
+from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from itertools import chain
 from pathlib import Path
+from typing import Any
 
 import psutil
 
@@ -77,16 +80,36 @@ def seconds_until(command: Command, good: set[str], limit: float) -> float | Non
     return None
 
 
-def peak_megabytes(command: Command) -> float:
-    """Sums the proportional memory of the tuner's processes, less compilers that are programs of their own."""
-    peak = 0
+def resident_bytes(processes: list[list[Any]]) -> int:
+    """Counts the pages of some processes' mappings, those that they share once.
+
+    A sum of proportional sizes alone would discount what they share with outsiders, such as this
+    harness's own Python and NumPy.
+    """
+    shares: Counter[str] = Counter()
+    largest: Counter[str] = Counter()
+    for mapping in chain.from_iterable(processes):
+        shares[mapping.path] += mapping.pss
+        largest[mapping.path] = max(largest[mapping.path], mapping.rss)
+    return (shares | largest).total()
+
+
+def peak_megabytes(command: Command) -> tuple[float, float]:
+    """Gives the resident memory of the tuner's processes, less compilers that are programs of their own.
+
+    The second figure also leaves out the processes that have compiled through a library, as OpenCL's
+    builders do. Those alone have moved to another folder, for the compiler to find its includes.
+    """
+    peak = less = 0
     with started(command, subprocess.DEVNULL) as process:
         root = psutil.Process(process.pid)
         while process.poll() is None:
             with suppress(psutil.Error):
                 family = [p for p in (root, *root.children(recursive=True)) if not COMPILERS.fullmatch(p.name())]
-                peak = max(peak, sum(p.memory_full_info().pss for p in family))
+                seen = [(p.memory_maps(), p.cwd()) for p in family]
+                peak = max(peak, resident_bytes([maps for maps, _ in seen]))
+                less = max(less, resident_bytes([maps for maps, folder in seen if folder == seen[0][1]]))
             time.sleep(0.05)
     if process.returncode:
         raise RuntimeError(f"{command} failed")
-    return peak / 1e6
+    return peak / 1e6, less / 1e6
