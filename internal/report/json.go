@@ -32,7 +32,7 @@ func WriteJSON(w io.Writer, documents []*Document) error {
 		if err != nil {
 			return err
 		}
-		fmt.Fprint(out, "{" + string(rest) + `,"trials":[`)
+		fmt.Fprint(out, "{"+string(rest)+`,"trials":[`)
 		if err := writeTrials(out, d.Trials); err != nil {
 			return err
 		}
