@@ -7,7 +7,6 @@ import (
 	"context"
 	"os"
 	"path/filepath"
-	"regexp"
 	"runtime"
 	"strings"
 
@@ -16,6 +15,7 @@ import (
 	"github.com/tunerd/tunerd/backends/kernel"
 	"github.com/tunerd/tunerd/backends/native"
 	"github.com/tunerd/tunerd/core"
+	"github.com/tunerd/tunerd/internal/lazy"
 )
 
 // Backend is the [kernel.Backend] of the host.
@@ -31,7 +31,7 @@ var toolchains = map[kernel.Language]toolchain{
 
 var (
 	// relevantVariable matches the settings that change how code is built or run.
-	relevantVariable = regexp.MustCompile(`^(OMP_|GOMP_|KMP_|MKL_|OPENBLAS_|MALLOC_)|^(CPATH|C_INCLUDE_PATH|CPLUS_INCLUDE_PATH|LIBRARY_PATH|LD_LIBRARY_PATH|LD_PRELOAD)$`)
+	relevantVariable = lazy.Regexp(`^(OMP_|GOMP_|KMP_|MKL_|OPENBLAS_|MALLOC_)|^(CPATH|C_INCLUDE_PATH|CPLUS_INCLUDE_PATH|LIBRARY_PATH|LD_LIBRARY_PATH|LD_PRELOAD)$`)
 )
 
 // command returns the compiler's program and any arguments that belong to it.
@@ -61,7 +61,7 @@ func (Backend) Describe(ctx context.Context, spec *kernel.Spec) (kernel.Platform
 		identity["compiler"] = strings.TrimSpace(identity["compiler"] + " " + word)
 	}
 	for _, entry := range os.Environ() {
-		if name, value, _ := strings.Cut(entry, "="); relevantVariable.MatchString(name) {
+		if name, value, _ := strings.Cut(entry, "="); relevantVariable().MatchString(name) {
 			identity[name] = value
 		}
 	}

@@ -12,21 +12,22 @@ import (
 	"github.com/tunerd/tunerd/backends/kernel"
 	"github.com/tunerd/tunerd/backends/native"
 	"github.com/tunerd/tunerd/core"
+	"github.com/tunerd/tunerd/internal/lazy"
 )
 
 var (
-	fortranComment      = regexp.MustCompile(`!.*`)
-	fortranContinuation = regexp.MustCompile(`&\s*\n\s*&?`)
-	moduleLine          = regexp.MustCompile(`(?im)^\s*(?:module\s+(\w+)\s*$|end\s*module\b)`)
-	bindClause          = regexp.MustCompile(`(?i)bind\s*\(\s*c\s*(?:,\s*name\s*=\s*["'](\w+)["'])?`)
-	procedureEnd        = regexp.MustCompile(`(?im)^\s*(end\s*(subroutine|function|$)|contains\b)`)
-	valueLine           = regexp.MustCompile(`(?im)^(?:.*,)?\s*value\b.*::(.*)`)
-	typeLine            = regexp.MustCompile(`(?m)^\s*(real|integer|double\s*precision)\b\s*(?:\*\s*(\d+)|\(\s*(?:kind\s*=\s*)?((?:[^()]|\([^()]*\))*?)\s*\))?(?:.*::)?(.*)`)
+	fortranComment      = lazy.Regexp(`!.*`)
+	fortranContinuation = lazy.Regexp(`&\s*\n\s*&?`)
+	moduleLine          = lazy.Regexp(`(?im)^\s*(?:module\s+(\w+)\s*$|end\s*module\b)`)
+	bindClause          = lazy.Regexp(`(?i)bind\s*\(\s*c\s*(?:,\s*name\s*=\s*["'](\w+)["'])?`)
+	procedureEnd        = lazy.Regexp(`(?im)^\s*(end\s*(subroutine|function|$)|contains\b)`)
+	valueLine           = lazy.Regexp(`(?im)^(?:.*,)?\s*value\b.*::(.*)`)
+	typeLine            = lazy.Regexp(`(?m)^\s*(real|integer|double\s*precision)\b\s*(?:\*\s*(\d+)|\(\s*(?:kind\s*=\s*)?((?:[^()]|\([^()]*\))*?)\s*\))?(?:.*::)?(.*)`)
 	// otherScope starts declarations that may not be of the procedure's dummies.
-	otherScope = regexp.MustCompile(`(?im)^\s*(#\s*if|(abstract\s+)?interface\b|block\b|type\b\s*[^(\s])`)
+	otherScope = lazy.Regexp(`(?im)^\s*(#\s*if|(abstract\s+)?interface\b|block\b|type\b\s*[^(\s])`)
 	// fortranBounds is an array's shape, in which names are not being declared.
-	fortranBounds = regexp.MustCompile(`\((?:[^()]|\([^()]*\))*\)`)
-	fortranName   = regexp.MustCompile(`\w+`)
+	fortranBounds = lazy.Regexp(`\((?:[^()]|\([^()]*\))*\)`)
+	fortranName   = lazy.Regexp(`\w+`)
 )
 
 // kindSizes gives the bytes of each kind whose meaning needs no compiler.
@@ -41,16 +42,16 @@ func checkTypes(unit kernel.Unit, dummies []string, declarations string) error {
 		return strings.HasPrefix(flag, "-fdefault-") || strings.HasPrefix(flag, "-freal-") || strings.HasPrefix(flag, "-finteger-")
 	})
 	// Flags can change every kind.
-	if resized || otherScope.MatchString(declarations) {
+	if resized || otherScope().MatchString(declarations) {
 		return nil
 	}
-	for _, line := range typeLine.FindAllStringSubmatch(strings.ToLower(declarations), -1) {
+	for _, line := range typeLine().FindAllStringSubmatch(strings.ToLower(declarations), -1) {
 		kind := line[2] + line[3]
 		if strings.HasPrefix(line[1], "double") {
 			kind = "8"
 		}
 		size := kindSizes[cmp.Or(kind, "4")]
-		for _, name := range fortranName.FindAllString(fortranBounds.ReplaceAllString(line[4], ""), -1) {
+		for _, name := range fortranName().FindAllString(fortranBounds().ReplaceAllString(line[4], ""), -1) {
 			i := slices.Index(dummies, name)
 			if i < 0 || unit.Params[i].Fields != nil {
 				continue
@@ -69,8 +70,8 @@ func checkTypes(unit kernel.Unit, dummies []string, declarations string) error {
 // fortranInputs writes the source and a C wrapper for it. Fortran has no header to
 // check a call against, so the procedure's own declaration is read.
 func fortranInputs(unit kernel.Unit) (args []string, stdin string, err error) {
-	text := fortranContinuation.ReplaceAllString(fortranComment.ReplaceAllString(unit.Source, ""), " ")
-	parts := fortranName.FindAllString(strings.ToLower(unit.Name), -1)
+	text := fortranContinuation().ReplaceAllString(fortranComment().ReplaceAllString(unit.Source, ""), " ")
+	parts := fortranName().FindAllString(strings.ToLower(unit.Name), -1)
 	name := parts[len(parts)-1] // after any module's
 	heading := regexp.MustCompile(`(?i)\b(?:subroutine|function)\s+` + name + `\b[ \t]*(?:\(([^)]*)\))?(.*)`).FindStringSubmatchIndex(text)
 	if heading == nil {
@@ -78,28 +79,28 @@ func fortranInputs(unit kernel.Unit) (args []string, stdin string, err error) {
 		failure.InputKey = "kernel.name"
 		return nil, "", failure
 	}
-	dummies := fortranName.FindAllString(strings.ToLower(text[max(0, heading[2]):max(0, heading[3])]), -1)
+	dummies := fortranName().FindAllString(strings.ToLower(text[max(0, heading[2]):max(0, heading[3])]), -1)
 	if len(dummies) != len(unit.Params) {
 		return nil, "", kernel.Mismatch(-1, "%s takes %d arguments (%s), but %d are given", name, len(dummies), strings.Join(dummies, ", "), len(unit.Params))
 	}
 
 	symbol := name + "_"
-	if bind := bindClause.FindStringSubmatch(text[heading[4]:heading[5]]); bind != nil {
+	if bind := bindClause().FindStringSubmatch(text[heading[4]:heading[5]]); bind != nil {
 		symbol = cmp.Or(bind[1], name)
-	} else if modules := moduleLine.FindAllStringSubmatch(text[:heading[0]], -1); modules != nil && modules[len(modules)-1][1] != "" {
+	} else if modules := moduleLine().FindAllStringSubmatch(text[:heading[0]], -1); modules != nil && modules[len(modules)-1][1] != "" {
 		symbol = fmt.Sprintf("__%s_MOD_%s", strings.ToLower(modules[len(modules)-1][1]), name)
 	}
 
 	declarations := text[heading[1]:]
-	if end := procedureEnd.FindStringIndex(declarations); end != nil {
+	if end := procedureEnd().FindStringIndex(declarations); end != nil {
 		declarations = declarations[:end[0]]
 	}
 	if err := checkTypes(unit, dummies, declarations); err != nil {
 		return nil, "", err
 	}
 	var byValue []string
-	for _, line := range valueLine.FindAllStringSubmatch(strings.ToLower(declarations), -1) {
-		byValue = append(byValue, fortranName.FindAllString(line[1], -1)...)
+	for _, line := range valueLine().FindAllStringSubmatch(strings.ToLower(declarations), -1) {
+		byValue = append(byValue, fortranName().FindAllString(line[1], -1)...)
 	}
 	// The wrapper has every scalar's address, so one passed by reference is as an array.
 	unit.Params = slices.Clone(unit.Params)

@@ -1,15 +1,15 @@
 package cuda
 
 import (
-	"regexp"
 	"strconv"
 
 	"github.com/tunerd/tunerd/core"
+	"github.com/tunerd/tunerd/internal/lazy"
 )
 
 var (
-	archFlag = regexp.MustCompile(`^(?:-arch|--gpu-architecture|-code|--gpu-code|-gencode|--generate-code)([= ].*)?$`)
-	archName = regexp.MustCompile(`(sm|compute)_(\d+)([af]?)`)
+	archFlag = lazy.Regexp(`^(?:-arch|--gpu-architecture|-code|--gpu-code|-gencode|--generate-code)([= ].*)?$`)
+	archName = lazy.Regexp(`(sm|compute)_(\d+)([af]?)`)
 )
 
 // chooseArch takes the flags that name architectures out of flags, and returns
@@ -18,7 +18,7 @@ var (
 func chooseArch(flags []string, device core.Device) (arch string, rest []string, err error) {
 	var named string
 	for i := 0; i < len(flags); i++ {
-		match := archFlag.FindStringSubmatch(flags[i])
+		match := archFlag().FindStringSubmatch(flags[i])
 		switch {
 		case match == nil:
 			rest = append(rest, flags[i])
@@ -32,7 +32,7 @@ func chooseArch(flags []string, device core.Device) (arch string, rest []string,
 	own := capability(device)
 	var nearest int64
 	var unfit string
-	for _, match := range archName.FindAllStringSubmatch(named, -1) {
+	for _, match := range archName().FindAllStringSubmatch(named, -1) {
 		number, _ := strconv.ParseInt(match[2], 10, 64)
 		switch suffix := match[3]; {
 		case match[1] == "compute" && suffix == "":

@@ -1,17 +1,17 @@
 package cuda
 
 import (
-	"regexp"
 	"strings"
 
 	"github.com/tunerd/tunerd/backends/cuda/internal/cubin"
 	"github.com/tunerd/tunerd/core"
+	"github.com/tunerd/tunerd/internal/lazy"
 )
 
 var (
-	toolkitHeader = regexp.MustCompile(`cannot open source file "(cuda[_./]|cub/|thrust/|crt/|nv/|mma\.h|cooperative_groups)`)
+	toolkitHeader = lazy.Regexp(`cannot open source file "(cuda[_./]|cub/|thrust/|crt/|nv/|mma\.h|cooperative_groups)`)
 	// nameError matches errors in the text that is added to name the entry and symbols.
-	nameError = regexp.MustCompile(`^(?:__nv_name_map|<kernel\.name>)\(\d+\): error[^:]*: (.*)`)
+	nameError = lazy.Regexp(`^(?:__nv_name_map|<kernel\.name>)\(\d+\): error[^:]*: (.*)`)
 )
 
 // explain improves on the first line of a compiler's complaint.
@@ -19,11 +19,11 @@ func explain(failure *core.Failure) *core.Failure {
 	if overLimit := tooMuchShared(failure.Log); overLimit != nil {
 		return overLimit
 	}
-	switch name := nameError.FindStringSubmatch(failure.Message); {
+	switch name := nameError().FindStringSubmatch(failure.Message); {
 	case name != nil:
 		failure.Message = "the kernel's name or a symbol does not fit the source: " + name[1]
 		failure.InputKey = "kernel.name"
-	case toolkitHeader.MatchString(failure.Message):
+	case toolkitHeader().MatchString(failure.Message):
 		failure.Message += "; install the toolkit's headers (conda: cuda-cudart-dev, cuda-crt and cuda-cccl), or set CUDA_HOME"
 	case strings.Contains(failure.Message, "cannot open source file") || strings.Contains(failure.Message, "JIT mode"):
 		failure.Message += `; host code and its headers need compiler = "nvcc"`

@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -17,6 +16,7 @@ import (
 	"github.com/tunerd/tunerd/backends/cuda/internal/toolkit"
 	"github.com/tunerd/tunerd/backends/kernel"
 	"github.com/tunerd/tunerd/core"
+	"github.com/tunerd/tunerd/internal/lazy"
 )
 
 func usesNVCC(compiler string, host bool) bool {
@@ -91,7 +91,7 @@ func compileWithNVCC(ctx context.Context, unit kernel.Unit, arch string, flags [
 			continue
 		}
 		built.symbols[param.Symbol] = find(built.file.Variables, func(name string) bool {
-			return privateScope.ReplaceAllString(demangle.Filter(name), "") == strings.TrimPrefix(param.Symbol, "::")
+			return privateScope().ReplaceAllString(demangle.Filter(name), "") == strings.TrimPrefix(param.Symbol, "::")
 		})
 		if built.symbols[param.Symbol] == "" {
 			return built, kernel.Mismatch(i, "argument %s: the source has no __constant__ variable %s", param.Name, param.Symbol)
@@ -101,14 +101,14 @@ func compileWithNVCC(ctx context.Context, unit kernel.Unit, arch string, flags [
 }
 
 // privateScope matches the scopes that nvcc gives to what is local to a file.
-var privateScope = regexp.MustCompile(`(_INTERNAL_\w+|\(anonymous namespace\))::`)
+var privateScope = lazy.Regexp(`(_INTERNAL_\w+|\(anonymous namespace\))::`)
 
-var pathHash = regexp.MustCompile(`(_INTERNAL_|_GLOBAL__N__)[0-9a-f]{8}(_9_kernel_cu)`)
+var pathHash = lazy.Regexp(`(_INTERNAL_|_GLOBAL__N__)[0-9a-f]{8}(_9_kernel_cu)`)
 
 // withoutPathHash zeroes, as NVRTC does, the hash of the source's temporary path in
 // the names of those scopes. Equal code then gives equal cubins.
 func withoutPathHash(data []byte) []byte {
-	return pathHash.ReplaceAll(data, []byte("${1}00000000${2}"))
+	return pathHash().ReplaceAll(data, []byte("${1}00000000${2}"))
 }
 
 func find(names []string, matches func(string) bool) string {

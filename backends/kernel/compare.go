@@ -43,7 +43,7 @@ func (b *bench) identical(one, other Buffer, size int64) (bool, error) {
 	if err != nil {
 		return false, err
 	}
-	err = b.scan(elements{one, Uint8, size}, from, func(offset int64, raw []byte) error {
+	err = b.scan(elements{one, Uint8, size}, from, b.scratch[0], func(offset int64, raw []byte) error {
 		otherRaw := b.scratch[1][:len(raw)]
 		if err := other.Read(offset, otherRaw); err != nil || bytes.Equal(raw, otherRaw) {
 			return err
@@ -55,6 +55,10 @@ func (b *bench) identical(one, other Buffer, size int64) (bool, error) {
 	}
 	return err == nil, err
 }
+
+// chunksPerCount is how many chunks are compared before asking whether enough elements
+// differ. The signatures of stored failures depend on their total size.
+const chunksPerCount = 8
 
 // compare returns a wrong_result failure if an array differs from its right content.
 func (b *bench) compare(a *array, want *output, spec VerifySpec) (*core.Failure, error) {
@@ -79,7 +83,7 @@ func (b *bench) compare(a *array, want *output, spec VerifySpec) (*core.Failure,
 	gotWidth, wantWidth := int64(got.typ.Size()), int64(want.typ.Size())
 	step := chunkBytes / max(gotWidth, wantWidth)
 	first := from / gotWidth
-	for ; first < got.count && d.count < enoughMismatches; first += step {
+	for chunks := 0; first < got.count && (d.count < enoughMismatches || chunks%chunksPerCount > 0); first, chunks = first+step, chunks+1 {
 		n := min(step, got.count-first)
 		gotRaw, wantRaw := b.scratch[0][:n*gotWidth], b.scratch[1][:n*wantWidth]
 		if err := errors.Join(got.buffer.Read(first*gotWidth, gotRaw), want.buffer.Read(first*wantWidth, wantRaw)); err != nil {

@@ -7,18 +7,18 @@ import (
 	"fmt"
 	"os"
 	"os/exec"
-	"regexp"
 	"strings"
 
 	"github.com/tunerd/tunerd/core"
+	"github.com/tunerd/tunerd/internal/lazy"
 	"github.com/tunerd/tunerd/plugins"
 )
 
 var (
-	errorLine = regexp.MustCompile(`(?im)^.*(\berror\b[^\n]*:|\bfatal\b\s*:|undefined reference|cannot find -l).*$`)
+	errorLine = lazy.Regexp(`(?im)^.*(\berror\b[^\n]*:|\bfatal\b\s*:|undefined reference|cannot find -l).*$`)
 	// passingTrouble is what a compiler says when the machine, not the code, is at fault.
 	// That includes a missing header or library, since installing one changes no cache key.
-	passingTrouble = regexp.MustCompile(`(?i)killed signal|out of memory|cannot allocate memory|memory exhausted|no space left|quota exceeded|resource temporarily unavailable|` +
+	passingTrouble = lazy.Regexp(`(?i)killed signal|out of memory|cannot allocate memory|memory exhausted|no space left|quota exceeded|resource temporarily unavailable|` +
 		`no such file or directory|file not found|open source file|open module file|cannot find -l`)
 )
 
@@ -45,9 +45,9 @@ func BuildFailure(log string) *core.Failure {
 	var capped plugins.Output
 	fmt.Fprint(&capped, strings.TrimSpace(log))
 	firstLine, _, _ := strings.Cut(capped.String(), "\n")
-	message := strings.TrimSpace(cmp.Or(errorLine.FindString(log), firstLine, "the compiler failed without a message"))
+	message := strings.TrimSpace(cmp.Or(errorLine().FindString(log), firstLine, "the compiler failed without a message"))
 	failure := core.Fail(core.StatusBuildFailed, "%.400s", message)
-	failure.Log, failure.Transient = capped.String(), passingTrouble.MatchString(message)
+	failure.Log, failure.Transient = capped.String(), passingTrouble().MatchString(message)
 	return failure
 }
 

@@ -9,7 +9,10 @@ import (
 )
 
 // chunkBytes is how much of an array is on the host at once.
-const chunkBytes int64 = 4 << 20
+const chunkBytes int64 = 512 << 10
+
+// sharedChunkBytes is that for work in parallel. It grows with the array, to occupy every core.
+func sharedChunkBytes(size int64) int64 { return min(32, 1+size/(32*chunkBytes)) * chunkBytes }
 
 // poison is the byte that fills a write-only array. As a float of any type it
 // reads as NaN, and as an integer it is no likely result.
@@ -26,7 +29,7 @@ func (a *arg) upload(to Buffer, seed uint64) error {
 		return a.file.upload(to, a.Type)
 	}
 	size := int64(a.Type.Size())
-	chunk := make([]byte, min(a.size(), 4*chunkBytes))
+	chunk := make([]byte, min(a.size(), sharedChunkBytes(a.size())))
 	if !a.random {
 		chunk = bytes.Repeat([]byte(a.element), len(chunk)/len(a.element))
 	}
@@ -86,7 +89,7 @@ func mix(x uint64) uint64 {
 // pieceLength is how many elements are worth a goroutine.
 const pieceLength = 1 << 16
 
-// inParallel works on each piece of the range [0, n), which is a chunk at most.
+// inParallel works on each piece of the range [0, n), which is a shared chunk at most.
 func inParallel(n int64, work func(from, to int64)) {
 	var workers sync.WaitGroup
 	for from := int64(0); from < n; from += pieceLength {

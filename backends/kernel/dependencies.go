@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"regexp"
 	"runtime"
 	"slices"
 	"strings"
@@ -13,6 +12,7 @@ import (
 	"github.com/tunerd/tunerd/core"
 	"github.com/tunerd/tunerd/core/expr"
 	"github.com/tunerd/tunerd/core/space"
+	"github.com/tunerd/tunerd/internal/lazy"
 	"github.com/tunerd/tunerd/sdk/store"
 )
 
@@ -25,11 +25,11 @@ const (
 
 var (
 	// includeLine matches C's includes, __has_include, and Fortran's.
-	includeLine = regexp.MustCompile(`(?i)include(?:_next)?\s*\(?\s*["<']([^"<>'\n]+)[">']`)
+	includeLine = lazy.Regexp(`(?i)include(?:_next)?\s*\(?\s*["<']([^"<>'\n]+)[">']`)
 	// computedInclude names its file through a macro.
-	computedInclude = regexp.MustCompile(`#\s*include\s+[A-Za-z_]`)
-	definedPath     = regexp.MustCompile(`#\s*define\s+\w+\s+["<]?([^"<>\s]+)`)
-	pathFlag        = regexp.MustCompile(`^(-I|-isystem|-iquote|-idirafter|--include-path|-include|--pre-include|-imacros|-L|-l)=?(.*)$`)
+	computedInclude = lazy.Regexp(`#\s*include\s+[A-Za-z_]`)
+	definedPath     = lazy.Regexp(`#\s*define\s+\w+\s+["<]?([^"<>\s]+)`)
+	pathFlag        = lazy.Regexp(`^(-I|-isystem|-iquote|-idirafter|--include-path|-include|--pre-include|-imacros|-L|-l)=?(.*)$`)
 )
 
 var (
@@ -91,7 +91,7 @@ func (d *dependencies) readFlags(flags []string) (paths []string) {
 	var libraries, forced []string
 	libraryFolders := slices.Concat(systemLibraries, filepath.SplitList(os.Getenv("LIBRARY_PATH")))
 	for i, flag := range flags {
-		match := pathFlag.FindStringSubmatch(flag)
+		match := pathFlag().FindStringSubmatch(flag)
 		if match == nil {
 			_, value, _ := strings.Cut(flag, "=")
 			d.macroValues, paths = append(d.macroValues, value), append(paths, flag, value)
@@ -161,15 +161,15 @@ func (d *dependencies) add(path string) {
 	set[name], d.err = store.Sum(text), cmp.Or(d.err, err)
 	for line := range strings.Lines(string(text)) {
 		if strings.Contains(line, "define") {
-			if match := definedPath.FindStringSubmatch(line); match != nil && strings.Contains(match[1], ".") {
+			if match := definedPath().FindStringSubmatch(line); match != nil && strings.Contains(match[1], ".") {
 				d.macroValues = append(d.macroValues, match[1])
 			}
 		}
 		if !strings.Contains(line, "include") && !strings.Contains(line, "INCLUDE") {
 			continue
 		}
-		d.computed = d.computed || computedInclude.MatchString(line)
-		for _, match := range includeLine.FindAllStringSubmatch(line, -1) {
+		d.computed = d.computed || computedInclude().MatchString(line)
+		for _, match := range includeLine().FindAllStringSubmatch(line, -1) {
 			d.include(filepath.Dir(path), match[1])
 		}
 	}

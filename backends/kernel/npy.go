@@ -5,11 +5,11 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"regexp"
 	"slices"
 	"strconv"
 
 	"github.com/tunerd/tunerd/core"
+	"github.com/tunerd/tunerd/internal/lazy"
 )
 
 // npyFile is the header of a NumPy file. The Go libraries for the format lack
@@ -28,10 +28,10 @@ type npyFile struct {
 const maxNpyHeader = 64 << 10
 
 var (
-	npyType    = regexp.MustCompile(`['"]descr['"]\s*:\s*['"]([<>|=]?)(\w+)['"]`)
-	npyFortran = regexp.MustCompile(`['"]fortran_order['"]\s*:\s*True`)
-	npyShape   = regexp.MustCompile(`['"]shape['"]\s*:\s*\(([\d\s,L]*)\)`)
-	digits     = regexp.MustCompile(`\d+`)
+	npyType    = lazy.Regexp(`['"]descr['"]\s*:\s*['"]([<>|=]?)(\w+)['"]`)
+	npyFortran = lazy.Regexp(`['"]fortran_order['"]\s*:\s*True`)
+	npyShape   = lazy.Regexp(`['"]shape['"]\s*:\s*\(([\d\s,L]*)\)`)
+	digits     = lazy.Regexp(`\d+`)
 
 	npyTypes = map[string]Type{
 		"b1": Uint8, "i1": Int8, "i2": Int16, "i4": Int32, "i8": Int64, "u1": Uint8, "u2": Uint16, "u4": Uint32, "u8": Uint64,
@@ -60,7 +60,7 @@ func openNpy(name, path string) (*npyFile, error) {
 	}
 	header := make([]byte, min(length, maxNpyHeader))
 	_, err = file.ReadAt(header, from)
-	kind, shape := npyType.FindSubmatch(header), npyShape.FindSubmatch(header)
+	kind, shape := npyType().FindSubmatch(header), npyShape().FindSubmatch(header)
 	if err != nil || shape == nil {
 		return nil, fmt.Errorf("%s has a damaged header", name)
 	}
@@ -69,10 +69,10 @@ func openNpy(name, path string) (*npyFile, error) {
 	}
 	n := &npyFile{
 		name: name, path: path, typ: npyTypes[string(kind[2])], count: 1, offset: from + length,
-		swapped: string(kind[1]) == ">", fortran: npyFortran.Match(header),
+		swapped: string(kind[1]) == ">", fortran: npyFortran().Match(header),
 	}
 	present := (info.Size() - n.offset) / int64(n.typ.Size())
-	for _, text := range digits.FindAll(shape[1], -1) {
+	for _, text := range digits().FindAll(shape[1], -1) {
 		extent, err := strconv.ParseInt(string(text), 10, 64)
 		if err != nil || extent > 0 && n.count > present/extent {
 			return nil, fmt.Errorf("%s is cut short: it holds %d elements, too few for the shape (%s)", name, max(present, 0), shape[1])

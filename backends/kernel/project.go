@@ -6,12 +6,12 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/tunerd/tunerd/core"
 	"github.com/tunerd/tunerd/core/space"
+	"github.com/tunerd/tunerd/internal/lazy"
 	"github.com/tunerd/tunerd/sdk/store"
 )
 
@@ -112,13 +112,13 @@ func (p *project) read(paths []string) ([]sourceFile, error) {
 	return files, nil
 }
 
-var quotedInclude = regexp.MustCompile(`(?m)^(\x{FEFF}?[ \t]*#[ \t]*include[ \t]*")([^"\n]+)"`)
+var quotedInclude = lazy.Regexp(`(?m)^(\x{FEFF}?[ \t]*#[ \t]*include[ \t]*")([^"\n]+)"`)
 
 // anchorIncludes has a source find the headers in its own folder first. Compilers get
 // its text without its place, and would prefer a namesake in another folder.
 func (p *project) anchorIncludes(folder, text string) string {
-	return quotedInclude.ReplaceAllStringFunc(text, func(line string) string {
-		parts := quotedInclude.FindStringSubmatch(line)
+	return quotedInclude().ReplaceAllStringFunc(text, func(line string) string {
+		parts := quotedInclude().FindStringSubmatch(line)
 		if own := within(folder, parts[2]); p.Files[own] != "" && !strings.Contains(own, `"`) {
 			return parts[1] + own + `"`
 		}

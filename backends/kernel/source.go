@@ -3,23 +3,24 @@ package kernel
 import (
 	"fmt"
 	"maps"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/tunerd/tunerd/internal/lazy"
 )
 
 var (
-	identifier   = regexp.MustCompile(`[A-Za-z_]\w*`)
-	functionName = regexp.MustCompile(`^[A-Za-z_:][\w:.]*(<[\w\s:,.<>*+()-]*>)?$`)
-	unrollPragma = regexp.MustCompile(`(?m)^[ \t]*#[ \t]*pragma[ \t]+unroll[ \t(]+(\w*loop_unroll_factor\w*)\b.*`)
-	openMPLine   = regexp.MustCompile(`(?i)^\s*(#\s*pragma\s+omp|#\s*include\s*[<"]omp\.h|!\$omp|use\s+omp_lib)|_Pragma\s*\(\s*"omp`)
+	identifier   = lazy.Regexp(`[A-Za-z_]\w*`)
+	functionName = lazy.Regexp(`^[A-Za-z_:][\w:.]*(<[\w\s:,.<>*+()-]*>)?$`)
+	unrollPragma = lazy.Regexp(`(?m)^[ \t]*#[ \t]*pragma[ \t]+unroll[ \t(]+(\w*loop_unroll_factor\w*)\b.*`)
+	openMPLine   = lazy.Regexp(`(?i)^\s*(#\s*pragma\s+omp|#\s*include\s*[<"]omp\.h|!\$omp|use\s+omp_lib)|_Pragma\s*\(\s*"omp`)
 )
 
 func mentionsOpenMP(text string) bool {
 	for line := range strings.Lines(text) {
 		// The pattern alone is slow on a large library's headers.
-		if (strings.Contains(line, "omp") || strings.Contains(line, "OMP")) && openMPLine.MatchString(line) {
+		if (strings.Contains(line, "omp") || strings.Contains(line, "OMP")) && openMPLine().MatchString(line) {
 			return true
 		}
 	}
@@ -50,7 +51,7 @@ func (s *scope) macros(spec *Spec, launch Launch, withGrid bool) []macro {
 	}
 	for _, name := range slices.Sorted(maps.Keys(spec.Defines)) {
 		key := "kernel.defines." + name
-		if identifier.FindString(name) != name || name == "" {
+		if identifier().FindString(name) != name || name == "" {
 			s.fail(key, "%q is not a name for a macro", name)
 		} else if defined[name] {
 			s.fail(key, "%q is a parameter, and so is already defined", name)
@@ -84,8 +85,8 @@ func assemble(language Language, macros []macro, files []sourceFile) string {
 	}
 	quote := strings.NewReplacer(`\`, `\\`, `"`, `\"`, "\n", `\n`, "\r", `\r`)
 	for _, file := range files {
-		body := unrollPragma.ReplaceAllStringFunc(strings.TrimPrefix(file.text, "\uFEFF"), func(line string) string {
-			if unrolled[unrollPragma.FindStringSubmatch(line)[1]] == "0" {
+		body := unrollPragma().ReplaceAllStringFunc(strings.TrimPrefix(file.text, "\uFEFF"), func(line string) string {
+			if unrolled[unrollPragma().FindStringSubmatch(line)[1]] == "0" {
 				return ""
 			}
 			return line
@@ -100,14 +101,14 @@ func assemble(language Language, macros []macro, files []sourceFile) string {
 func (s *scope) function(key, source string) string {
 	name := s.text(key, source)
 	if base, arguments, templated := strings.Cut(name, "<"); templated {
-		name = base + "<" + identifier.ReplaceAllStringFunc(arguments, func(word string) string {
+		name = base + "<" + identifier().ReplaceAllStringFunc(arguments, func(word string) string {
 			if value, ok := s.config.Get(word); ok {
 				return value.Macro()
 			}
 			return word
 		})
 	}
-	if !functionName.MatchString(name) {
+	if !functionName().MatchString(name) {
 		s.fail(key, "%q is not the name of a function", name)
 	}
 	return name

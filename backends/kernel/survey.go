@@ -38,11 +38,11 @@ var reducers = map[string]func(a, b float64) float64{
 // blockLength is how many values are held as float64 at once.
 const blockLength = 2048
 
-// scan visits an array's bytes in chunks, from an offset on.
-func (b *bench) scan(e elements, from int64, visit func(offset int64, raw []byte) error) error {
+// scan visits an array's bytes from an offset on, as many at once as room holds.
+func (b *bench) scan(e elements, from int64, room []byte, visit func(offset int64, raw []byte) error) error {
 	size := e.count * int64(e.typ.Size())
-	for offset := from; offset < size; offset += chunkBytes {
-		raw := b.scratch[0][:min(chunkBytes, size-offset)]
+	for offset := from; offset < size; offset += int64(len(room)) {
+		raw := room[:min(int64(len(room)), size-offset)]
 		if err := e.buffer.Read(offset, raw); err != nil {
 			return err
 		}
@@ -62,7 +62,11 @@ func (b *bench) survey(e elements, reduce string) (survey, error) {
 		}
 	}
 	total, width := tally{reducer: reducers[reduce]}, int64(e.typ.Size())
-	err := b.scan(e, 0, func(_ int64, raw []byte) error {
+	room := b.scratch[0]
+	if size := sharedChunkBytes(e.count * width); size > chunkBytes {
+		room = make([]byte, size)
+	}
+	err := b.scan(e, 0, room, func(_ int64, raw []byte) error {
 		parts := make([]tally, (int64(len(raw))/width+pieceLength-1)/pieceLength)
 		inParallel(int64(len(raw))/width, func(from, to int64) {
 			part := tally{reducer: total.reducer}

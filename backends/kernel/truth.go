@@ -138,7 +138,7 @@ func (b *bench) record(t *truth, p *project, on *bench, reference core.Candidate
 			if on == b {
 				return to.CopyFrom(a.live)
 			}
-			return b.scan(elements{a.live, a.Type, a.count}, 0, func(offset int64, raw []byte) error { return to.Write(offset, raw) })
+			return b.scan(elements{a.live, a.Type, a.count}, 0, b.scratch[0], func(offset int64, raw []byte) error { return to.Write(offset, raw) })
 		})
 		if err != nil {
 			return nil, err

@@ -4,13 +4,13 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 
 	"github.com/tunerd/tunerd/backends/kernel"
 	"github.com/tunerd/tunerd/core"
+	"github.com/tunerd/tunerd/internal/lazy"
 )
 
 const entryName = "tunerd_call"
@@ -165,14 +165,14 @@ func render(unit kernel.Unit, declarations, function string, values []string) st
 }
 
 var (
-	inWrapper  = regexp.MustCompile(`^<(call|name|argument \d+)>.*?error[^:]*: *`)
-	atArgument = regexp.MustCompile(`<argument (\d+)>`)
+	inWrapper  = lazy.Regexp(`^<(call|name|argument \d+)>.*?error[^:]*: *`)
+	atArgument = lazy.Regexp(`<argument (\d+)>`)
 	// otherPointer is GCC's or Clang's warning about an array that a C function takes as
 	// another type, up to the end of that type's plainest name.
-	otherPointer = regexp.MustCompile(`<argument (\d+)>.*incompatible pointer type` +
+	otherPointer = lazy.Regexp(`<argument (\d+)>.*incompatible pointer type` +
 		`(?:s passing .* of type|.*\n(?:[^<].*\n)*?.*note: expected) '([^']*)'(?: [({]aka '([^']*)')?`)
-	numberPointer = regexp.MustCompile(`^(?:(?:const|volatile|unsigned) )*(float|double|short|int|long)(?: (?:long|unsigned|int))* \*[^*]*$`)
-	wrongCount    = regexp.MustCompile(`too (few|many) arguments`)
+	numberPointer = lazy.Regexp(`^(?:(?:const|volatile|unsigned) )*(float|double|short|int|long)(?: (?:long|unsigned|int))* \*[^*]*$`)
+	wrongCount    = lazy.Regexp(`too (few|many) arguments`)
 )
 
 var numberTypes = map[string]kernel.Type{
@@ -182,7 +182,7 @@ var numberTypes = map[string]kernel.Type{
 // misreads reports whether a C pointer type takes an array for numbers of another type.
 // Pointers to rows, vectors or bytes are fair, and so are bytes and halves packed in integers.
 func misreads(pointer string, given kernel.Type) bool {
-	match := numberPointer.FindStringSubmatch(pointer)
+	match := numberPointer().FindStringSubmatch(pointer)
 	if match == nil {
 		return false
 	}
@@ -200,24 +200,24 @@ func Blame(unit kernel.Unit, log string, err error) error {
 		index, _ := strconv.Atoi(indexText)
 		return kernel.Mismatch(index, "the argument %q does not fit %s: %s", unit.Params[index].Name, unit.Name, cause)
 	}
-	for _, match := range otherPointer.FindAllStringSubmatch(log, -1) {
+	for _, match := range otherPointer().FindAllStringSubmatch(log, -1) {
 		index, _ := strconv.Atoi(match[1])
 		if given := unit.Params[index].Type; err == nil && misreads(cmp.Or(match[3], match[2]), given) {
 			return mismatch(match[1], fmt.Sprintf("it takes %s, not an array of %s", match[2], given))
 		}
 	}
 	original, ok := errors.AsType[*core.Failure](err)
-	if !ok || !inWrapper.MatchString(original.Message) {
+	if !ok || !inWrapper().MatchString(original.Message) {
 		return err
 	}
-	cause := strings.ReplaceAll(inWrapper.ReplaceAllString(original.Message, ""), "tunerd_function", unit.Name)
+	cause := strings.ReplaceAll(inWrapper().ReplaceAllString(original.Message, ""), "tunerd_function", unit.Name)
 	var failure *core.Failure
-	switch argument := atArgument.FindStringSubmatch(original.Message + log); {
+	switch argument := atArgument().FindStringSubmatch(original.Message + log); {
 	case strings.HasPrefix(original.Message, "<name>"):
 		failure = core.Fail(core.StatusBuildFailed, "the source has no one function named %s: %s", unit.Name, cause)
 		failure.InputKey = "kernel.name"
-	case wrongCount.MatchString(cause):
-		failure = kernel.Mismatch(-1, "%s for %s: %d are given", wrongCount.FindString(cause), unit.Name, len(unit.Params))
+	case wrongCount().MatchString(cause):
+		failure = kernel.Mismatch(-1, "%s for %s: %d are given", wrongCount().FindString(cause), unit.Name, len(unit.Params))
 	case argument != nil:
 		failure = mismatch(argument[1], cause)
 	default:

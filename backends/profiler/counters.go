@@ -9,13 +9,13 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"regexp"
 	"strings"
 	"time"
 
 	"github.com/tunerd/tunerd/backends/cuda"
 	"github.com/tunerd/tunerd/backends/kernel"
 	"github.com/tunerd/tunerd/core"
+	"github.com/tunerd/tunerd/internal/lazy"
 	"github.com/tunerd/tunerd/internal/nsight"
 )
 
@@ -110,7 +110,7 @@ func (s *session) addCounters(ctx context.Context) error {
 	}
 	launches, readErr := nsight.Read(strings.NewReader(text))
 	if err = cmp.Or(err, readErr); err != nil {
-		return fmt.Errorf("ncu failed: %s", cmp.Or(strings.TrimSpace(strings.TrimPrefix(firstError.FindString(text), "==ERROR==")), err.Error()))
+		return fmt.Errorf("ncu failed: %s", cmp.Or(strings.TrimSpace(strings.TrimPrefix(firstError().FindString(text), "==ERROR==")), err.Error()))
 	}
 	// Its time, and what follows from that, is not the kernel's usual one.
 	found := launches[0].Profile
@@ -124,4 +124,4 @@ func (s *session) addCounters(ctx context.Context) error {
 	return nil
 }
 
-var firstError = regexp.MustCompile(`==ERROR==.*`)
+var firstError = lazy.Regexp(`==ERROR==.*`)

@@ -3,12 +3,12 @@ package analysis
 import (
 	"fmt"
 	"math"
-	"regexp"
 	"strings"
 
 	"github.com/dustin/go-humanize"
 
 	"github.com/tunerd/tunerd/core"
+	"github.com/tunerd/tunerd/internal/lazy"
 )
 
 // widestAccess is the most bytes that a thread loads at once. A coalesced request takes as
@@ -56,9 +56,9 @@ func (s subject) wastedSectors() *Finding {
 }
 
 var (
-	pointerType = regexp.MustCompile(`(\w+)(?: const)? ?\*`)
+	pointerType = lazy.Regexp(`(\w+)(?: const)? ?\*`)
 	// vectorType takes apart such names as "double3", "uint2" and "__half2".
-	vectorType   = regexp.MustCompile(`^(?:__nv_|__|u)?(\w+?)([1-4]?)$`)
+	vectorType   = lazy.Regexp(`^(?:__nv_|__|u)?(\w+?)([1-4]?)$`)
 	scalarWidths = map[string]float64{
 		"bool": 1, "char": 1, "short": 2, "half": 2, "bfloat16": 2, "int": 4, "float": 4, "long": 8, "longlong": 8, "double": 8,
 	}
@@ -68,8 +68,8 @@ var (
 // says. It goes by the pointers in the kernel's signature, and gives the benefit of any doubt.
 func idealSectors(signature string, sectors float64) float64 {
 	var widest float64
-	for _, pointer := range pointerType.FindAllStringSubmatch(signature, -1) {
-		parts := vectorType.FindStringSubmatch(pointer[1])
+	for _, pointer := range pointerType().FindAllStringSubmatch(signature, -1) {
+		parts := vectorType().FindStringSubmatch(pointer[1])
 		width, known := scalarWidths[parts[1]]
 		switch {
 		case !known:

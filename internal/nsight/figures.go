@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/tunerd/tunerd/core"
+	"github.com/tunerd/tunerd/internal/lazy"
 )
 
 const (
@@ -17,8 +18,8 @@ const (
 // A details page has no counters of sectors or conflicts, but these rules quote them.
 var (
 	memoryRules      = []string{"UncoalescedGlobalAccess", "UncoalescedSharedAccess"}
-	excessSectors    = regexp.MustCompile(`(\d+) excessive sectors \(\d+% of the total (\d+) `)
-	excessWavefronts = regexp.MustCompile(`(\d+) excessive wavefronts \(\d+% of the total (\d+) `)
+	excessSectors    = lazy.Regexp(`(\d+) excessive sectors \(\d+% of the total (\d+) `)
+	excessWavefronts = lazy.Regexp(`(\d+) excessive wavefronts \(\d+% of the total (\d+) `)
 )
 
 // counters gives NaN for a missing one, and so for all that is worked out from it.
@@ -47,8 +48,8 @@ func (l *Launch) profile(style *strings.Replacer) core.Profile {
 		c[r.name] = known(c.get(r.name), r.value(style))
 	}
 	get := c.get
-	wasted, sectors := quoted(excessSectors, l.remarks)
-	conflicts, wavefronts := quoted(excessWavefronts, l.remarks)
+	wasted, sectors := quoted(excessSectors(), l.remarks)
+	conflicts, wavefronts := quoted(excessWavefronts(), l.remarks)
 	efficiency := known(get(idealSectors)/get(allSectors), 1-wasted/sectors)
 	local := get(localLoadSectors) + get(localStoreSectors)
 	rate := known(get(dramRate), (get(dramRead)+get(dramWritten))/get(duration))

@@ -2,9 +2,10 @@ package nsight
 
 import (
 	"math"
-	"regexp"
 	"strconv"
 	"strings"
+
+	"github.com/tunerd/tunerd/internal/lazy"
 )
 
 // reading is a counter as it was printed.
@@ -44,14 +45,14 @@ var (
 	decimalPoint = strings.NewReplacer(",", "", "'", "", "’", "", " ", "", "\u00a0", "", "\u202f", "")
 	decimalComma = strings.NewReplacer(",", ".", ".", "", "'", "", "’", "", " ", "", "\u00a0", "", "\u202f", "")
 	// surelyDecimalComma matches what cannot be a number with a decimal point.
-	surelyDecimalComma = regexp.MustCompile(`,(\d{1,2}|\d{4,})$|\.\d{3}[.,]\d`)
+	surelyDecimalComma = lazy.Regexp(`,(\d{1,2}|\d{4,})$|\.\d{3}[.,]\d`)
 )
 
 // styleOf judges by all the numbers of a file, since "1,420" alone could be either.
 func styleOf(launches []*Launch) *strings.Replacer {
 	for _, l := range launches {
 		for _, r := range l.readings {
-			if (strings.Contains(r.text, ",") || strings.Count(r.text, ".") > 1) && surelyDecimalComma.MatchString(r.text) {
+			if (strings.Contains(r.text, ",") || strings.Count(r.text, ".") > 1) && surelyDecimalComma().MatchString(r.text) {
 				return decimalComma
 			}
 		}

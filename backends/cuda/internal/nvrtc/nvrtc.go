@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"regexp"
 	"sync"
 
 	"github.com/ebitengine/purego"
@@ -14,6 +13,7 @@ import (
 
 	"github.com/tunerd/tunerd/backends/cuda/internal/dl"
 	"github.com/tunerd/tunerd/backends/cuda/internal/toolkit"
+	"github.com/tunerd/tunerd/internal/lazy"
 )
 
 // API holds the functions used, each with the parameters it has in nvrtc.h.
@@ -64,7 +64,7 @@ var Load = sync.OnceValues(func() (*Compiler, error) {
 	return nil, cause
 })
 
-var mappedNVRTC = regexp.MustCompile(`/.*/libnvrtc\.so.*`)
+var mappedNVRTC = lazy.Regexp(`/.*/libnvrtc\.so.*`)
 
 func (c *Compiler) prepare(library string) error {
 	// Only the loader knows where it found a bare name.
@@ -72,7 +72,7 @@ func (c *Compiler) prepare(library string) error {
 	if err != nil {
 		return fmt.Errorf("cannot tell where %s is: %w", library, err)
 	}
-	c.Path = string(mappedNVRTC.Find(maps))
+	c.Path = string(mappedNVRTC().Find(maps))
 	var count int32
 	c.api.Version(&c.Major, &c.Minor)
 	if result := c.api.ArchCount(&count); result != success || count == 0 {

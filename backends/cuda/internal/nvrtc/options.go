@@ -1,15 +1,16 @@
 package nvrtc
 
 import (
-	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/tunerd/tunerd/internal/lazy"
 )
 
 var (
 	// needless matches nvcc's flags that NVRTC refuses, though they ask for what it
 	// does anyway or concern the host's compiler.
-	needless = regexp.MustCompile(`^(-O\d?|-g|-W(all|extra)|--?(expt-)?(relaxed-constexpr|extended-lambda)|` +
+	needless = lazy.Regexp(`^(-O\d?|-g|-W(all|extra)|--?(expt-)?(relaxed-constexpr|extended-lambda)|` +
 		`(--optimize|-Xcompiler|--compiler-options|-ccbin|--compiler-bindir)=.*)$`)
 	// takesValue lists flags whose value NVRTC wants after "=", or that are dropped with it.
 	takesValue = []string{"-std", "--std", "-Xptxas", "--ptxas-options", "--optimize", "-Xcompiler", "--compiler-options", "-ccbin", "--compiler-bindir"}
@@ -26,7 +27,7 @@ func (c *Compiler) options(flags []string) []string {
 		} else if name, value, ok := strings.Cut(flag, " "); ok && slices.Contains(takesValue, name) {
 			flag = name + "=" + value
 		}
-		if !needless.MatchString(flag) {
+		if !needless().MatchString(flag) {
 			options = append(options, flag)
 		}
 	}
