@@ -1,9 +1,14 @@
 package codegen
 
+type mapLoop struct {
+	flatLoop
+	Prefetch []string
+}
+
 // elementwise loops over the flat index, so that short rows still fill whole vectors.
 func (g *generator) elementwise() {
 	size := g.group.Domain.Size()
-	g.form, g.loop = "map", g.flat(nil)
+	loop := mapLoop{flatLoop: g.flat(nil)}
 	g.size("SIZE", size)
 	g.blocks = ceilOf(size, "block_size_x * vectors_per_thread * vector_width")
 
@@ -25,4 +30,11 @@ func (g *generator) elementwise() {
 	}
 	g.tune(vectorWidth, widths, last(widths))
 	g.streaming()
+	// A processor's own prefetching stops at the end of each page.
+	if g.dialect == C && size*g.narrowest() >= outgrowsACore {
+		if loop.Prefetch = g.prefetches("at + prefetch_elements"); loop.Prefetch != nil {
+			g.tune("prefetch_elements", []int{0, 512}, 512)
+		}
+	}
+	g.form, g.loop = "map", loop
 }

@@ -1,9 +1,6 @@
 package codegen
 
-import (
-	"fmt"
-	"slices"
-)
+import "slices"
 
 const perStep = "vectors_per_step"
 
@@ -21,19 +18,18 @@ func (g *generator) tuneRowsOnCPU(rows, columns int, loop rowsLoop) {
 	g.prefetch(loop.Passes)
 }
 
-// prefetch has the second pass ask for a later row, so that memory is busy while
-// the processor computes. That pays most where a third pass follows.
+// prefetch asks for a later row, so that memory is busy while the processor computes. The
+// second pass asks if there is one, and gains most where a third follows.
 func (g *generator) prefetch(passes []pass) {
-	if g.dialect != C || len(passes) < 2 || passes[1].Work == nil || g.group.Domain.Size() == g.group.Domain.Last() {
+	columns, p := g.group.Domain.Last(), &passes[0]
+	if g.dialect != C || g.group.Domain.Size() == columns {
 		return
 	}
-	for _, input := range g.group.Inputs {
-		if g.fills(input) {
-			passes[1].Prefetch = append(passes[1].Prefetch, fmt.Sprintf("PREFETCH(%s + (row + prefetch_rows) * COLUMNS + column);", g.arrays[input]))
-		}
+	if len(passes) > 1 && passes[1].Work != nil {
+		p = &passes[1]
 	}
-	if passes[1].Prefetch != nil {
-		g.tune("prefetch_rows", []int{0, 1, 2}, choice(len(passes) > 2, choice(g.group.Domain.Last() > longRow, 1, 2), 0))
+	if p.Prefetch = g.prefetches("(row + prefetch_rows) * COLUMNS + column"); p.Prefetch != nil {
+		g.tune("prefetch_rows", []int{0, 1, 2}, choice(len(passes) > 2, choice(columns > longRow, 1, 2), 0))
 	}
 }
 

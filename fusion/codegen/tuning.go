@@ -95,6 +95,19 @@ func (g *generator) tuneTeam() {
 	g.tune("thread_count", slices.Compact(counts), work/worthAThread)
 }
 
+// outgrowsACore is about the size from which an array no longer stays in one core's cache.
+const outgrowsACore = 1 << 20
+
+// prefetches asks for an element of each input that fills the domain.
+func (g *generator) prefetches(index string) (lines []string) {
+	for _, input := range g.group.Inputs {
+		if g.fills(input) {
+			lines = append(lines, fmt.Sprintf("PREFETCH(%s + %s);", g.arrays[input], index))
+		}
+	}
+	return lines
+}
+
 // streaming tunes stores that pass the caches by, which pay once the data overflow them.
 func (g *generator) streaming() {
 	var read, written int64
@@ -104,7 +117,7 @@ func (g *generator) streaming() {
 	for _, t := range g.group.Outputs {
 		written += t.Bytes()
 	}
-	if g.dialect == C && written >= 1<<20 {
+	if g.dialect == C && written >= outgrowsACore {
 		g.toggle("stream_stores", read+written > cpu.CacheBytes())
 	}
 }
