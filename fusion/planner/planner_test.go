@@ -44,7 +44,7 @@ func TestPatternsAndRejections(t *testing.T) {
 		{"y = relu(conv2d(image, filters) + bias); y", "product_epilogue:3 y", ""},
 		{"y = attention(x, r, r); y", "attention:8 y (product_epilogue:2 y.mul2, multi_reduction:5 y.div7, unfused:1 y)", ""},
 		{"h = x @ w; y = softmax(h); y", "unfused:1 h, multi_reduction:5 y", "max needs whole rows"},
-		{"h = exp(x); y = h @ w; y", "unfused:1 h, unfused:1 y", "reads each element of h many times"},
+		{"h = softmax(x); y = h @ w; y", "multi_reduction:5 h, unfused:1 y", "reads each element of h many times"},
 		{"e = exp(b); y = x * e; e y", "unfused:1 e, unfused:1 y", "e [8] must be stored"},
 		{"h = exp(x); p = h @ w; s = sum(p); y = h * s; y", "unfused:1 h, unfused:1 p, producer_consumer:2 y", "would wait for itself"},
 	} {

@@ -147,14 +147,15 @@ func check(g *graph.Group) error {
 
 func checkProduct(g *graph.Group) error {
 	product := g.Ops[0]
+	computed := slices.IndexFunc(g.Ops, func(op *graph.Op) bool { return slices.Contains(product.Tensors(), op.Out) })
 	for _, op := range g.Ops[1:] {
 		switch {
 		case product.Kind == graph.Attention || op.Kind == graph.Attention:
 			return errors.New("an attention has a kernel to itself")
 		case op.Kind.Product():
 			return errors.New("a kernel holds one product")
-		case slices.Contains(product.Tensors(), op.Out):
-			return fmt.Errorf("%s reads each element of %s many times, and would compute it as often", product.Kind, op.Out.Name)
+		case computed >= 0:
+			return fmt.Errorf("%s reads each element of %s many times, and would compute it as often", product.Kind, g.Ops[computed].Out.Name)
 		case op.Kind.Reduction():
 			return fmt.Errorf("%s needs whole rows, and %s computes tiles", op.Kind, product.Kind)
 		case !slices.Equal(op.Out.Shape, g.Domain):
