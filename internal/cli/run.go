@@ -29,7 +29,8 @@ func (a *app) runCommand() *cobra.Command {
 		Long: `Tune the jobs of a pipeline, or a T1 file. Flags override the file.
 
 Results go to standard output, and progress to standard error. Ctrl-C prints the
-best so far. Every finished trial is saved, and the same command resumes.`,
+best so far. Every finished trial is saved, and the same command resumes (with
+--resume, for a [command] that has no inputs).`,
 		Example: `  tunerd run tune.toml
   tunerd run tune.toml --strategy grid --time-limit 10m
   tunerd run tune.toml --only tile=4,unroll=2

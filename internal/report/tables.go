@@ -9,6 +9,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/tunerd/tunerd/backends/command"
 	"github.com/tunerd/tunerd/core"
 )
 
@@ -85,6 +86,8 @@ func Run(w io.Writer, style Style, run core.Run) {
 		s.lines = []string{style.title(run.Name, run.Device), ""}
 		if run.Imported() {
 			s.add("Winner", "none: "+onlyHints)
+		} else if tuned := run.Workloads(); len(tuned) > 0 && command.InPlace(tuned[0].Target) {
+			s.add("Winner", "none yet: the same command with --resume goes on with the job's last run")
 		} else {
 			s.add("Winner", "none yet: the same command resumes this run")
 		}
