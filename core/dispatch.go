@@ -137,7 +137,7 @@ func (s *scheduler) nextFor(w *worker) *trial {
 	i := slices.IndexFunc(s.toBuild, func(t *trial) bool {
 		// The trials that fill a worker may be waiting for these. Those that were on a lost
 		// worker go to different ones, so that one killer does not condemn its neighbours.
-		return t == s.baseline || t == t.group.anchor || room && !(suspect(t) && slices.ContainsFunc(w.trials, suspect))
+		return t == s.baseline || t == t.group.anchor || room && (!suspect(t) || !slices.ContainsFunc(w.trials, suspect))
 	})
 	if i < 0 {
 		return nil

@@ -79,7 +79,7 @@ func commonest(offers []*offer) (kind, core.Description) {
 	for _, o := range offers {
 		for k, devices := range o.devices {
 			description := o.description
-			description.Devices = append(found[k].Devices, devices...)
+			description.Devices = slices.Concat(found[k].Devices, devices)
 			found[k] = description
 		}
 	}
