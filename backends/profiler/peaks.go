@@ -136,10 +136,10 @@ func (g *gauge) load(ctx context.Context, name string, of kernel.Type, items int
 		return nil, err
 	}
 	defer os.RemoveAll(scratch)
-	real := map[kernel.Type]string{kernel.Float32: "float", kernel.Float64: "double"}[of]
+	spelling := map[kernel.Type]string{kernel.Float32: "float", kernel.Float64: "double"}[of]
 	unit := kernel.Unit{
 		Language: g.language, Name: name, Dir: scratch, Scratch: scratch, Params: []kernel.Param{peaksParam},
-		Source: fmt.Sprintf("#define REAL %s\n#define LANES %d\n#define CHAINS %d\n#define ITEMS %d\n%s", real, g.lanes(of), chains, items, peaksSource),
+		Source: fmt.Sprintf("#define REAL %s\n#define LANES %d\n#define CHAINS %d\n#define ITEMS %d\n%s", spelling, g.lanes(of), chains, items, peaksSource),
 	}
 	threads := int64(1)
 	if g.language == kernel.C {

@@ -146,9 +146,10 @@ func fuse(first, second subject) (f Finding, saved float64) {
 func shortName(signature string) string {
 	depth := 0
 	for i := len(signature) - 1; i > 0 && strings.HasSuffix(signature, ")"); i-- {
-		if signature[i] == ')' {
+		switch signature[i] {
+		case ')':
 			depth++
-		} else if signature[i] == '(' {
+		case '(':
 			if depth--; depth == 0 {
 				return strings.TrimPrefix(signature[:i], "void ")
 			}

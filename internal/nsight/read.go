@@ -9,6 +9,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"maps"
 	"slices"
 	"strconv"
 	"strings"
@@ -68,8 +69,14 @@ func Read(from io.Reader) ([]*Launch, error) {
 		return nil, errors.New("it has a header and no kernels")
 	}
 	style := styleOf(r.launches)
+	var missing map[string]string
 	for _, l := range r.launches {
 		l.Profile, l.readings = l.profile(style), nil
+		// Most launches lack the same figures, and the reasons take more memory than the rest.
+		if !maps.Equal(missing, l.Profile.Missing) {
+			missing = l.Profile.Missing
+		}
+		l.Profile.Missing, l.Profile.Metrics = missing, maps.Collect(maps.All(l.Profile.Metrics))
 	}
 	return r.launches, nil
 }
