@@ -68,14 +68,6 @@ func encodeResult(result core.Result) (string, error) {
 	return string(data), err
 }
 
-// decodeResult gives nil for an empty text.
-func decodeResult(text string) (result *core.Result, err error) {
-	if text != "" {
-		err = json.Unmarshal([]byte(text), &result)
-	}
-	return result, damaged(err)
-}
-
 // A fingerprint stands for one configuration in one scope.
 type fingerprint [16]byte
 

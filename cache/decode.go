@@ -93,3 +93,11 @@ func decodeAll(records []record, trials []core.Trial, depth depth) error {
 	}
 	return nil
 }
+
+// decodeResult gives nil for an empty text.
+func decodeResult(text string) (result *core.Result, err error) {
+	if text != "" {
+		err = json.Unmarshal([]byte(text), &result, trusting)
+	}
+	return result, damaged(err)
+}
