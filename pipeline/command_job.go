@@ -6,7 +6,6 @@ import (
 	"crypto/rand"
 	"encoding/json"
 	"maps"
-	"path/filepath"
 	"runtime"
 
 	"github.com/tunerd/tunerd/backends/command"
@@ -39,7 +38,9 @@ func (r *runner) fitCommandJob(ctx context.Context, plan *Plan, job *core.Job) e
 		job.Builds = cmp.Or(job.Builds, min(programBuilds, runtime.NumCPU()))
 	}
 	if !spec.InPlace {
-		r.leaveCacheOut(job)
+		for _, w := range job.Workloads {
+			leaveCacheOut(w.Target, r.cachePath)
+		}
 		return nil
 	}
 	folder := string(store.Sum([]byte(r.dir)))
@@ -48,20 +49,6 @@ func (r *runner) fitCommandJob(ctx context.Context, plan *Plan, job *core.Job) e
 	maps.Copy(identity, job.Description.Identity)
 	job.Description.Identity = identity
 	return err
-}
-
-// leaveCacheOut drops the cache's files from inputs such as "**". They change with every trial.
-func (r *runner) leaveCacheOut(job *core.Job) {
-	folder, err := physicalFolder(r.cachePath)
-	if r.cachePath == "" || err != nil {
-		return
-	}
-	path, _ := filepath.Rel(r.dir, filepath.Join(folder, filepath.Base(r.cachePath))) // both are absolute
-	for _, w := range job.Workloads {
-		for _, suffix := range []string{"", "-wal", "-shm", "-journal"} {
-			delete(w.Target.Files, path+suffix)
-		}
-	}
 }
 
 // attemptToResume returns that of the job's newest run with a trial, if the user asked to resume.

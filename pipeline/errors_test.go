@@ -90,7 +90,7 @@ func TestBadInput(t *testing.T) {
 		{whole + "[matrix]\nN = [1, 1] #!", "twice"},
 		{whole + "[matrix]\nN = [1]\nshape = [{ N = 2 }] #!", "already varied"},
 		{whole + "[matrix]\nA = [0,1,2,3,4,5,6,7,8,9,10]\nB = [0,1,2,3,4,5,6,7,8,9]\nC = [0,1,2,3,4,5,6,7,8,9] #!", "at most 1000 jobs"},
-		{"[space.params]\na = [1]\n[command] #!\nrun = ['true']", "cannot tune a [command]"},
+		{"[space.params]\na = [1]\n[command] #!\nbuild = ['true']", `"run"`},
 		{whole + "[replay] #!", "one target"},
 		{"[replay]\nfile = 'absent.json' #!", "absent.json: no such file"},
 		{"[replay]\nfile = 'tune.toml' #!", "tune.toml: line 1, column"},

@@ -97,3 +97,15 @@ func digestInputs(inputs []input, dir string, values constants) (map[string]core
 	}
 	return files, nil
 }
+
+// leaveCacheOut drops a cache's files from inputs such as "**". They change with every trial.
+func leaveCacheOut(target core.Target, cachePath string) {
+	folder, err := physicalFolder(cachePath)
+	if cachePath == "" || err != nil {
+		return
+	}
+	path, _ := filepath.Rel(target.Dir, filepath.Join(folder, filepath.Base(cachePath))) // both are absolute
+	for _, suffix := range []string{"", "-wal", "-shm", "-journal"} {
+		delete(target.Files, path+suffix)
+	}
+}

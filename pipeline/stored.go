@@ -28,8 +28,8 @@ type Match struct {
 }
 
 // Matches returns, for each plan, the runs with its target, objective and constants, on
-// any device and with any version of the files.
-func (p *Pipeline) Matches(runs []core.Run) [][]Match {
+// any device and with any version of the files. Caches are the paths of those that hold the runs.
+func (p *Pipeline) Matches(runs []core.Run, caches []string) [][]Match {
 	tuned := make([][]core.Workload, len(runs))
 	for i, run := range runs {
 		tuned[i] = run.Workloads()
@@ -39,7 +39,13 @@ func (p *Pipeline) Matches(runs []core.Run) [][]Match {
 		// Files are read once for all of a plan's runs, and only if it has any.
 		present := make([]func() (core.Target, error), len(plan.workloads))
 		for i, w := range plan.workloads {
-			present[i] = sync.OnceValues(func() (core.Target, error) { return plan.target.spec.Target(p.dir, w.all, plan.Space) })
+			present[i] = sync.OnceValues(func() (core.Target, error) {
+				target, err := plan.target.spec.Target(p.dir, w.all, plan.Space)
+				for _, path := range caches {
+					leaveCacheOut(target, path)
+				}
+				return target, err
+			})
 		}
 		for i, run := range runs {
 			if !plan.owns(run.RunInfo, tuned[i]) {

@@ -8,20 +8,18 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"strings"
 	"sync"
 	"time"
 
 	"github.com/tunerd/tunerd/backends/cpu"
 	"github.com/tunerd/tunerd/core"
-	"github.com/tunerd/tunerd/internal/lazy"
 	sdk "github.com/tunerd/tunerd/sdk/executor"
 	"github.com/tunerd/tunerd/sdk/store"
 )
 
 // revision is part of every cache key. Raise it with any change that could alter a
 // stored trial's figures or verdict.
-const revision = "1"
+const revision = "2"
 
 // Serve is the main function of the plugin.
 func Serve() error {
@@ -98,10 +96,6 @@ func (e *executor) project(target core.Target) (*project, error) {
 	return e.projects[key], nil
 }
 
-// tuningVariable matches the inherited variables that commonly change what is built, or how fast it runs.
-var tuningVariable = lazy.Regexp(`^(CC|CXX|FC|\w*FLAGS|CPATH|(LD_)?LIBRARY_PATH|LD_PRELOAD|PYTHONPATH|CMSSW_VERSION|` +
-	`(OMP|GOMP|KMP|MKL|OPENBLAS)_\w+|(CUDA|HIP|ROCR)_VISIBLE_DEVICES)=`)
-
 // Describe implements [core.Executor].
 func (e *executor) Describe(_ context.Context, target core.Target) (core.Description, error) {
 	d := core.Description{Name: Kind, Devices: []core.Device{cpu.Host()}, EnforcesTimeout: true}
@@ -115,33 +109,8 @@ func (e *executor) Describe(_ context.Context, target core.Target) (core.Descrip
 	if d.Metrics = p.MetricNames(); p.Check != nil {
 		d.Reference = core.ReferenceGiven
 	}
-	tuning := slices.DeleteFunc(slices.Clone(e.inherited), func(entry string) bool { return !tuningVariable().MatchString(entry) })
-	slices.Sort(tuning)
-	d.Identity = map[string]string{"revision": revision, "environment": digestOf(tuning)}
-	for _, argv := range [][]text{p.build, p.run, p.check} {
-		if len(argv) > 0 {
-			if err := e.identify(p, argv[0], d.Identity); err != nil {
-				return d, err
-			}
-		}
-	}
-	return d, nil
-}
-
-// identify adds the digest of an installed program that a command starts, if that is always the same one.
-func (e *executor) identify(p *program, first text, identity map[string]string) error {
-	name := first.source
-	if _, ownPath := p.Env["PATH"]; ownPath || name == "" || strings.Contains(name, "${") || strings.Contains(name, "/") && !filepath.IsAbs(name) {
-		return nil
-	}
-	path, err := findProgram(name, "/", e.inherited)
-	if err != nil {
-		return core.BadInput(first.key, "%s", notOnPath(name))
-	}
-	// A program may be executable and not readable, or be made by the build.
-	digest, _ := store.SumFile(path)
-	identity["program "+name] = string(digest)
-	return nil
+	d.Identity, err = e.identity(p)
+	return d, err
 }
 
 // Build implements [core.Executor]. In place it leaves the build to Measure, since the

@@ -28,8 +28,6 @@ type site struct {
 	built string
 	// opened lists the templates that builds have read.
 	opened []string
-	// checked lists the files that runs have written and the check names.
-	checked []string
 }
 
 func (e *executor) claim(dir string) (*site, error) {
@@ -50,7 +48,7 @@ func (e *executor) inPlace(ctx context.Context, c *candidate, use func(dir strin
 	if err != nil {
 		return err
 	}
-	paths := slices.Concat(sortedKeys(c.recipe.Templates), c.recipe.Outputs, s.checked)
+	paths := slices.Concat(sortedKeys(c.recipe.Templates), c.recipe.Outputs, c.checked)
 	for i, path := range paths {
 		paths[i] = filepath.Join(c.dir, path)
 	}
@@ -75,7 +73,6 @@ func (e *executor) inPlace(ctx context.Context, c *candidate, use func(dir strin
 			return err
 		}
 	}
-	c.noteChecked = func(path string) { s.checked = append(s.checked, path) }
 	return use(c.dir)
 }
 
@@ -115,8 +112,11 @@ func (e *executor) setAside(paths []string) (restore func() error, err error) {
 	saved := map[string]bool{}
 	restore = func() (err error) {
 		for _, path := range slices.Backward(cleared) {
-			if err = errors.Join(err, os.RemoveAll(path)); saved[path] {
-				err = errors.Join(err, os.Rename(path+savedSuffix, path))
+			// The saved file may be back already under another of its names, or the command may have cleared its folder.
+			if !saved[path] {
+				err = errors.Join(err, os.RemoveAll(path))
+			} else if _, gone := os.Lstat(path + savedSuffix); gone == nil {
+				err = errors.Join(err, os.RemoveAll(path), os.Rename(path+savedSuffix, path))
 			}
 		}
 		return errors.Join(err, e.guard.set("undo", ""))

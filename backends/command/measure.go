@@ -3,7 +3,6 @@ package command
 import (
 	"context"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"io"
 	"maps"
@@ -17,18 +16,13 @@ import (
 	"github.com/tunerd/tunerd/core"
 )
 
-// maxChecked bounds the bytes of a run's output that its check is given.
-const maxChecked = 1 << 30
-
 // candidate is a configuration while it is measured.
 type candidate struct {
 	*project
 	note
 	*core.Measured
-	recipe *recipe
-	layout layout
-	// noteChecked, if set, is told of each file that the run wrote and the check names.
-	noteChecked func(path string)
+	recipe   *recipe
+	products core.Digest
 }
 
 // Measure implements [core.Executor].
@@ -42,7 +36,7 @@ func (e *executor) Measure(ctx context.Context, request core.MeasureRequest) (m 
 	m.Results = make([]core.Measured, len(request.Candidates))
 	candidates := make([]*candidate, len(request.Candidates))
 	for i, given := range request.Candidates {
-		if candidates[i], err = e.prepare(j, given, &m.Results[i]); err != nil {
+		if candidates[i], err = prepare(j, given, &m.Results[i]); err != nil {
 			return m, err
 		}
 	}
@@ -63,12 +57,7 @@ func (e *executor) Measure(ctx context.Context, request core.MeasureRequest) (m 
 				}
 				return err
 			}
-			if j.InPlace {
-				err = e.inPlace(ctx, c, use)
-			} else {
-				err = e.inPrivate(j, c.layout, c.Place, use)
-			}
-			if err != nil {
+			if err := e.inFolder(ctx, c, use); err != nil {
 				return m, err
 			}
 		}
@@ -76,18 +65,28 @@ func (e *executor) Measure(ctx context.Context, request core.MeasureRequest) (m 
 	return m, nil
 }
 
-func (e *executor) prepare(j *project, given core.Candidate, result *core.Measured) (c *candidate, err error) {
-	c = &candidate{project: j, Measured: result}
+// inFolder calls use with a folder that is ready for a candidate's run.
+func (e *executor) inFolder(ctx context.Context, c *candidate, use func(dir string) error) error {
+	if c.InPlace {
+		return e.inPlace(ctx, c, use)
+	}
+	l, err := e.runLayout(c.project, c.recipe, c.products)
+	if err != nil {
+		return err
+	}
+	return e.inPrivate(c.project, l, c.Place, use)
+}
+
+func prepare(j *project, given core.Candidate, result *core.Measured) (c *candidate, err error) {
+	c = &candidate{project: j, Measured: result, products: given.Artifact.Digest}
 	if c.recipe, err = j.render(given.Config); err != nil {
 		return nil, err
 	}
 	if j.InPlace && slices.ContainsFunc(sortedKeys(j.Templates), func(name string) bool { return strings.HasSuffix(name, ".py") }) {
 		// Python takes a module for unchanged if it keeps its size, and its time to the second.
 		c.recipe.Run.Env = append([]string{"PYTHONDONTWRITEBYTECODE=1"}, c.recipe.Run.Env...)
-	} else if !j.InPlace {
-		c.layout, err = e.runLayout(j, c.recipe, given.Artifact.Digest)
 	}
-	return c, errors.Join(err, json.Unmarshal(given.Artifact.Data, &c.note))
+	return c, json.Unmarshal(given.Artifact.Data, &c.note)
 }
 
 // sample runs a candidate once. A fault of the candidate's is left in it.
@@ -150,63 +149,4 @@ func (c *candidate) read(dir string, end ending, printed map[string]string) (sam
 		}
 	}
 	return sample, nil
-}
-
-// A checker keeps what a check needs of a run.
-type checker struct {
-	output  *os.File
-	written int
-	err     error
-	// before holds the state of the files that the check's arguments might name.
-	before map[string]stamp
-}
-
-func newChecker(c *candidate, dir string) (*checker, error) {
-	output, err := os.CreateTemp("", "output")
-	if err != nil {
-		return nil, err
-	}
-	k := &checker{output: output, before: map[string]stamp{}}
-	for _, arg := range c.recipe.Check.Argv {
-		if c.noteChecked != nil && checkLocal(arg) == nil {
-			k.before[filepath.Clean(arg)] = stampOf(filepath.Join(dir, arg))
-		}
-	}
-	return k, os.Remove(output.Name())
-}
-
-// Write never fails, so that the run goes on undisturbed.
-func (k *checker) Write(p []byte) (int, error) {
-	if k.err == nil && k.written < maxChecked {
-		k.written += len(p)
-		_, k.err = k.output.Write(p)
-	}
-	return len(p), nil
-}
-
-// check runs the check, with the run's standard output as its input.
-func (e *executor) check(ctx context.Context, c *candidate, k *checker, dir, runLog string) error {
-	for path, before := range k.before {
-		full := filepath.Join(dir, path)
-		if info, err := os.Lstat(full); err == nil && info.Mode().IsRegular() && stampOf(full) != before {
-			c.noteChecked(path)
-		}
-	}
-	if _, err := k.output.Seek(0, io.SeekStart); err != nil || k.err != nil {
-		return errors.Join(err, k.err)
-	}
-	end, err := e.run(ctx, launch{step: c.recipe.Check, role: "check", status: core.StatusWrongResult, dir: dir, timeout: c.BuildTimeout, stdin: k.output})
-	if c.Failure, c.Verified = notTheRun(end.failure, core.StatusRunFailed), end.failure == nil; c.Failure != nil {
-		c.Failure.Log = strings.TrimRight(runLog, "\n") + "\n" + c.Failure.Log
-	}
-	return err
-}
-
-// notTheRun gives another status to the timeout of a step around the run, which would be
-// taken for that of a slow configuration.
-func notTheRun(failure *core.Failure, status core.Status) *core.Failure {
-	if failure != nil && failure.Status == core.StatusTimeout {
-		failure.Status, failure.Message = status, failure.Message+"; raise build_timeout in [measure]"
-	}
-	return failure
 }

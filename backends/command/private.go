@@ -27,6 +27,8 @@ type project struct {
 	cwd    string
 	// digest covers the inputs.
 	digest string
+	// checked lists the files that the check names and some run has written.
+	checked []string
 }
 
 func newProject(p *program, target core.Target, files store.Store) *project {

@@ -71,7 +71,7 @@ type ending struct {
 
 // run ends the command at its deadline, and whatever it leaves running.
 func (l *launcher) run(ctx context.Context, c launch) (e ending, err error) {
-	env := slices.Concat(l.inherited, []string{"PWD=" + c.dir, "TMPDIR=" + l.scratch}, c.Env)
+	env := slices.Concat(l.inherited, []string{"PWD=" + c.dir, "TMPDIR=" + l.scratch, l.guard.mark}, c.Env)
 	cmd := &exec.Cmd{Args: c.Argv, Dir: c.dir, Env: env, SysProcAttr: ownSession()}
 	if c.stdin != nil {
 		cmd.Stdin = c.stdin

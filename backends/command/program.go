@@ -91,8 +91,8 @@ func parse(spec *Spec, constants map[string]expr.Value, locate func(source strin
 	p.check, p.outputs = in.list("command.check", spec.Check), in.list("command.outputs", spec.Outputs)
 	for _, name := range sortedKeys(spec.Env) {
 		key := "command.env." + name
-		if name == "" || strings.ContainsAny(name, "=\x00") {
-			in.fail(key, "%q cannot name an environment variable", name)
+		if !variableName().MatchString(name) {
+			in.fail(key, "%q cannot name an environment variable: use letters, digits and underscores", name)
 		}
 		p.env[name] = in.parse(text{key: key, source: spec.Env[name]})
 	}
@@ -149,17 +149,18 @@ func readTemplate(path string) (string, error) {
 	return strings.TrimPrefix(string(content), "\uFEFF"), err
 }
 
-// compilerVariable matches the variables that build tools take from the environment.
-var compilerVariable = lazy.Regexp(`^(CC|CXX|FC|\w*FLAGS)$`)
+// variableName matches what a shell takes for one, so that a step can be pasted into a shell.
+var variableName = lazy.Regexp(`^[A-Za-z_]\w*$`)
 
-// reachesBuild reports whether the build is given a variable. One that varies usually
-// concerns only the run, and would cost a build for each of its values.
+// runVariable matches the variables that steer the libraries of a running program, and no compiler.
+var runVariable = lazy.Regexp(`^((OMP|GOMP|KMP|MALLOC)_\w+|\w+_NUM_THREADS|(CUDA|HIP|ROCR)_VISIBLE_DEVICES|GOMAXPROCS|GOGC|GLIBC_TUNABLES)$`)
+
+// reachesBuild reports whether the build is given a variable, which costs a build for each of
+// its values. Nothing shows which variables a build reads, so only those known to be the run's are kept back.
 func (p *program) reachesBuild(variable string) bool {
 	varies := slices.ContainsFunc(p.env[variable].Names(), func(name string) bool {
 		_, constant := p.constants[name]
 		return !constant
 	})
-	return !varies || compilerVariable().MatchString(variable) || slices.ContainsFunc(p.Build, func(arg string) bool {
-		return strings.Contains(arg, "$"+variable) || strings.Contains(arg, "$${"+variable) || strings.Contains(arg, "$("+variable)
-	})
+	return !varies || !runVariable().MatchString(variable) || slices.ContainsFunc(p.Build, func(arg string) bool { return strings.Contains(arg, variable) })
 }

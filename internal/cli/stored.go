@@ -215,7 +215,7 @@ func (s *selection) ofPipeline(ctx context.Context, path string) (found []stored
 		return nil, err
 	}
 	var missing []string
-	for n, matches := range p.Matches(bare(all)) {
+	for n, matches := range p.Matches(bare(all), slices.Collect(maps.Keys(s.read))) {
 		plan, owned := p.Plans[n], make([]stored, len(matches))
 		for i, match := range matches {
 			owned[i] = all[match.Index]

@@ -45,12 +45,12 @@ func TestOnlyWhatABuildReadsCausesOne(t *testing.T) {
 build = ["./build", "${a}"]
 run = ["./bench"]
 templates = { "gen/b.h" = "b.in", "c.cfg" = "c.in" }
-env = { D = "${d}" }
+env = { OMP_NUM_THREADS = "${d}" }
 `+scored)
 			p.write("b.in", "\uFEFF${b}")
 			p.write("c.in", "${c}")
 			p.executable("build", `echo >>"$TALLY"; echo $(($1 + $(cat gen/b.h))) >built; ln -sf "$PWD/built" link`)
-			p.executable("bench", `echo score $(($(cat link) + $(cat c.cfg) + D))`)
+			p.executable("bench", `echo score $(($(cat link) + $(cat c.cfg) + OMP_NUM_THREADS))`)
 			j := p.tune()
 			equal(t, "the winner", j.winner(), "a=2 b=20 c=200 d=2000")
 			equal(t, "right scores", j.count(func(trial core.Trial) bool {
@@ -100,6 +100,7 @@ func TestTheCacheIsNoInput(t *testing.T) {
 	p := newProgram(t, "x = [1, 2]", `run = ["echo", "score", "${x}"]`+"\ninputs = [\"**\"]\n"+scored)
 	p.tune("--cache", "own.db")
 	equal(t, "a repeat is cached", p.tune("--cache", "own.db").CacheHit, true)
+	p.tunerd(0, "export", "tune.toml", "--cache", "own.db").prints(`"x":2`)
 }
 
 func TestArgumentsStayWhole(t *testing.T) {
@@ -211,7 +212,8 @@ func TestInPlaceOnlyATrialsOwnOutputCounts(t *testing.T) {
 
 func TestInPlaceSurvivesBeingKilled(t *testing.T) {
 	needTool(t, "timeout")
-	p := newInPlace(t, `cat config >log; : >out; if [ $(cat config) = 3 ] && [ ! -s "$TALLY" ]; then echo >"$TALLY"; timeout 600 sleep 600; fi`)
+	needTool(t, "setsid")
+	p := newInPlace(t, `cat config >log; : >out; if [ $(cat config) = 3 ] && [ ! -s "$TALLY" ]; then setsid sh -c 'echo >"$TALLY"; sleep 600' & timeout 600 sleep 600; fi`)
 	first := p.start(binary, "run", "tune.toml")
 	eventually(t, "the third trial runs", func() bool { return p.tally() > 0 })
 	second := *p
@@ -242,6 +244,7 @@ func TestACommandsMistakesAreFoundBeforeAnythingRuns(t *testing.T) {
 		run + `templates = { a = "none.in" }`:                 `tune.toml:5: .*none.in: no such file`,
 		run + `templates = { "../a" = "a.in" }`:               `inside the pipeline's folder`,
 		run + `env = { A = "${1 // (threads - 1)}" }`:         `tune.toml:5: .*zero`,
+		run + `env = { "A;b" = "1" }`:                         `cannot name an environment variable`,
 		run + `check = ["echo", "${HOME}"]`:                   `unknown name "HOME".*literal`,
 		run + `metrics = { m = { regex = "(" } }`:             `missing closing`,
 		run + `metrics = { m = { regexp = "a" } }`:            `did you mean "regex"`,

@@ -186,3 +186,13 @@ func TestExampleTemplateWritesAVPSet(t *testing.T) {
 	p.write("table.json", strings.Replace(table, "[9]", "[8]", 1))
 	p.tunerd(2, args...).says(`kernels_cfi.py.tmpl:\d+:.*a VPSet holds one size`)
 }
+
+func TestExportRefusesAGraph(t *testing.T) {
+	t.Parallel()
+	p := newProject(t, graphPipeline)
+	p.tune()
+	for _, words := range [][]string{{"tune.toml"}, {"graph"}, {}} {
+		p.tunerd(2, append([]string{"export", "--cache", "trials.db"}, words...)...).says("--emit", "no winner is left")
+	}
+	p.tunerd(0, "export", "tune.toml", "--format", "csv").prints("status,value")
+}

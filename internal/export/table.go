@@ -11,6 +11,7 @@ import (
 	"github.com/tunerd/tunerd/backends/command"
 	"github.com/tunerd/tunerd/core"
 	"github.com/tunerd/tunerd/core/space"
+	"github.com/tunerd/tunerd/core/stats"
 	"github.com/tunerd/tunerd/sdk/lookup"
 )
 
@@ -116,6 +117,19 @@ func (b *builder) caution(run *Run) {
 	if !run.Result.Best.Verified {
 		b.warn("the winner of %s is UNVERIFIED", run)
 	}
+	if i := slices.IndexFunc(b.History, run.beatenBy); i >= 0 && !run.ByID {
+		b.warn("the winner of %s is worse than that of run %d, which is not the newest; give that id to export it", run, b.History[i].ID)
+	}
+}
+
+// beatenBy reports whether another search under the same conditions, such as a longer one, found a clearly better winner.
+func (r *Run) beatenBy(other core.Run) bool {
+	const clearly = 1.05
+	if other.Scope != r.Scope || other.Family != r.Family || other.Result == nil || other.Result.Best == nil {
+		return false
+	}
+	mine, theirs := r.Result.Best, other.Result.Best
+	return theirs.Config.Key() != mine.Config.Key() && stats.TimesWorse(r.loss(mine.Value), r.loss(theirs.Value)) > clearly
 }
 
 // choose takes one of the runs that tuned a kernel for the same device and size.
