@@ -25,12 +25,18 @@ const (
 
 // proved reports whether a leader, picked from some challengers, surely beats the default.
 func proved(leader, plain *finalist, margin float64, challengers int) bool {
+	// A figure such as a size or an accuracy has no noise for a small gain to hide in.
+	if exact(plain.fresh.losses) && exact(leader.fresh.losses) {
+		return leader.fresh.loss < plain.fresh.loss
+	}
 	if stats.TimesWorse(plain.fresh.loss, leader.fresh.loss) <= 1+sameWithin {
 		return false
 	}
 	return stats.Exceeds(plain.fresh.losses, leader.fresh.losses, margin+obvious) ||
 		stats.Above(plain.fresh.losses, leader.fresh.losses, falseClaim/looks/float64(challengers))
 }
+
+func exact(losses []float64) bool { return slices.Min(losses) == slices.Max(losses) }
 
 // stillInDoubt rests the challengers that more samples are unlikely to prove, or to put ahead
 // of the leading one. It reports whether the default still stands, and still has a challenger.

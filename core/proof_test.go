@@ -76,9 +76,17 @@ func TestAClearWinnerGetsNoOvertime(t *testing.T) {
 
 func TestAnUnprovedLeaderIsATieOfTheDefault(t *testing.T) {
 	m := newModel()
-	m.time = timesOf(100, 99.5)
+	m.time, m.noise = timesOf(100, 99.5), 0.001
 	best := tune(t, jobOf(t, m, 2)).Best
 	if xOf(best.Config) != 0 || len(best.Ties) != 1 {
+		t.Errorf("got %+v", best)
+	}
+}
+
+func TestAnyGainCountsInAFigureWithoutNoise(t *testing.T) {
+	m := newModel()
+	m.time, m.noise = timesOf(100, 99.9), 0
+	if best := tune(t, jobOf(t, m, 2)).Best; xOf(best.Config) != 1 {
 		t.Errorf("got %+v", best)
 	}
 }
