@@ -30,7 +30,7 @@ func errorOf(path string, remark t1.Remark) error {
 	return &Error{File: path, Line: remark.Line, InputError: core.InputError{Key: remark.Key, Cause: remark.Text}}
 }
 
-// refusal names all that keeps a T1 file from being run. Its space can still be counted.
+// refusal names all that keeps a T1 file, or its import, from being run. Its space can still be counted.
 func (d *document) refusal() error {
 	var all []error
 	for _, remark := range d.remarks() {
@@ -43,7 +43,7 @@ func (d *document) refusal() error {
 
 func (d *document) remarks() []t1.Remark {
 	if d.t1 == nil {
-		return nil
+		return t1.Unfinished(d.text)
 	}
 	return d.t1.Remarks
 }

@@ -75,6 +75,10 @@ func TestAT1FileIsNeverExecutedAndItsFaultsHavePlaces(t *testing.T) {
 	}
 	p.tunerd(0, "space", "smooth.json", "--json").prints(`"valid":4`)
 	p.tunerd(0, "import", "smooth.json").prints("TO DO").says("is not run")
+	p.tunerd(0, "space", "smooth.toml")
+	p.tunerd(2, "run", "smooth.toml", "--no-cache").says(`smooth.toml:\d+: KernelSpecification.Arguments\[1\].FillType: .*delete this "TO DO" line`)
+	p.edit("smooth.toml", "TO DO", "Done")
+	p.tunerd(0, "check", "smooth.toml")
 	if _, err := os.Stat(filepath.Join(p.dir, "ran")); err == nil {
 		t.Error("something was executed")
 	}

@@ -12,6 +12,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/tunerd/tunerd/core/space"
+	"github.com/tunerd/tunerd/internal/lazy"
 )
 
 // NotResults is advice for one who gave another tuner's output in place of its input.
@@ -127,6 +128,22 @@ func (c *converter) text(name string, remarks []Remark) string {
 		text.WriteString(t.String())
 	}
 	return text.String()
+}
+
+// toDo matches the comments that text writes for refusals, which all concern the kernel.
+var toDo = lazy.Regexp(`^# TO DO: (KernelSpecification\S*): (.*?)\s*$`)
+
+// Unfinished returns the refusals that an imported pipeline still holds as comments.
+func Unfinished(pipeline []byte) (remarks []Remark) {
+	if !bytes.Contains(pipeline, []byte("TO DO")) {
+		return nil
+	}
+	for i, line := range strings.Split(string(pipeline), "\n") {
+		if found := toDo().FindStringSubmatch(line); found != nil {
+			remarks = append(remarks, Remark{Place{i + 1, found[1]}, found[2] + `; then delete this "TO DO" line`, true})
+		}
+	}
+	return remarks
 }
 
 // general reads what concerns a tuner's output. Its names are labels, and ask for nothing.
