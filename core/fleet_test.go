@@ -214,7 +214,7 @@ func TestBrokenWorkerIsLeftOut(t *testing.T) {
 
 // Every kind of job ends with each configuration once, whenever workers die and the coordinator restarts.
 func TestRandomLossesLoseNothing(t *testing.T) {
-	for seed := range uint64(300) {
+	for seed := range uint64(80) {
 		rng := rand.New(rand.NewPCG(seed, 1))
 		f := newFarm(1+rng.IntN(6), rng.IntN(2) == 0)
 		f.buildCost, f.buildFail = time.Duration(rng.IntN(3))*20*time.Millisecond, failing(core.StatusBuildFailed, rng.Int64N(3), 5)

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"context"
 	"errors"
+	"io"
 	"os"
 	"path/filepath"
 	"strings"
@@ -123,5 +124,23 @@ func TestCloseSweepsOnlyWhatKilledCoordinatorsLeft(t *testing.T) {
 	left := strings.Join(server.Streams(), " ")
 	if strings.Count(left, alive.current.Load().name) != 3 || !strings.Contains(left, "of-the-user") || strings.Count(left, " ") != 3 {
 		t.Errorf("the server holds %s", left)
+	}
+}
+
+func TestTransferOutlastsTheLibrarysTimeout(t *testing.T) {
+	t.Parallel()
+	s, _ := benchOf(t)
+	content := bytes.Repeat([]byte("data"), 1<<20)
+	digest := store.Sum(content)
+	var tries int
+	err := errors.Join(s.uploadBytes(t.Context(), digest, content), s.download(t.Context(), digest, func(from io.Reader) error {
+		if tries++; tries == 1 {
+			time.Sleep(s.js.Options().DefaultTimeout + time.Second/2)
+		}
+		_, err := io.Copy(io.Discard, store.Checked(from, digest))
+		return err
+	}))
+	if err != nil || tries != 1 {
+		t.Errorf("%d tries, %v", tries, err)
 	}
 }

@@ -23,8 +23,8 @@ const (
 	describeTimeout = 2 * time.Minute
 	// slack is added to a measurement's deadline, for the work between runs.
 	slack = time.Second
-	// backstop is the slack of an executor that times its runs out itself, and may
-	// need long to prepare large arguments and their reference.
+	// backstop is the slack, for each run, of an executor that times its runs out itself. It may need
+	// long to prepare large arguments and their reference, or to build and check a program in place.
 	backstop = 30 * time.Minute
 	// cancelGrace lets a cancelled measurement end by itself. That is quicker than
 	// opening the device again for the finals.
@@ -130,7 +130,7 @@ func (e *Executor) Measure(ctx context.Context, request core.MeasureRequest) (m 
 	runs := (len(request.Candidates) + 1) * (request.Rounds + request.Warmup + 1)
 	deadline := min(request.Timeout, 24*time.Hour)*time.Duration(runs) + slack
 	if e.enforcesTimeout.Load() {
-		deadline += backstop
+		deadline += backstop * time.Duration(runs)
 	}
 	patient, cancel := context.WithCancel(context.WithoutCancel(ctx))
 	defer cancel()

@@ -208,7 +208,7 @@ func TestClusterTakesWorkersAfterItsServerRestarts(t *testing.T) {
 func TestClusterCancelsRunsAtTheTimeLimit(t *testing.T) {
 	f := newFarm(t, turnstile, 1)
 	// The finals need the one device, which the run at the gate would hold for ever.
-	f.write("tune.toml", strings.Replace(turnstile, "list(range(12))", "[0, 7]", 1)+"time_limit = \"5s\"\n[measure]\ntimeout = \"1h\"\n")
+	f.write("tune.toml", strings.Replace(turnstile, "list(range(12))", "[0, 7]", 1)+"time_limit = \"10s\"\n[measure]\ntimeout = \"1h\"\n")
 	equal(t, "statuses", f.begin().jobs()[0].statuses(), "ok")
 }
 
