@@ -69,7 +69,8 @@ func TestUsageErrors(t *testing.T) {
 func TestHelpAndCompletion(t *testing.T) {
 	t.Parallel()
 	p := newProject(t, "")
-	p.tunerd(0).prints("Available Commands", "devices")
+	p.tunerd(0).prints("Tune:\n  devices", "Ship the winner:", "--version")
+	p.tunerd(0, "--version").prints(`^tunerd \S+\n`, `Cache file +1\n`)
 	p.tunerd(0, "run", "--help").prints("--max-trials", "Examples")
 	p.tunerd(0, "completion", "bash").prints("__start_tunerd")
 	p.tunerd(0, "__complete", "run", "--strategy", "").prints("bayesian")
