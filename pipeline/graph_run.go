@@ -87,6 +87,8 @@ func (r *runner) tuneGraph(ctx context.Context, plan *Plan) (fusion.Result, erro
 	if job.Device, err = r.graphDevice(ctx, spec, &tuner.model.executor); err != nil {
 		return fusion.Result{}, err
 	}
+	// A cluster's commonest kind of device can change between two kernels.
+	tuner.model.executor.kind.word, tuner.model.executor.wholeLabel = job.Device.Label, true
 	if job.Cache, err = r.cache(); err != nil {
 		return fusion.Result{}, err
 	}

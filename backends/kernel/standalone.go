@@ -28,11 +28,12 @@ func (s *Spec) Standalone(source string, config space.Config, constants map[stri
 		}
 	}
 	alone := Standalone{Source: text.String() + "\n" + source, Flags: in.flags(s.Flags)}
-	if s.onDevice() {
+	switch {
+	case s.onDevice():
 		alone.Launch = &launch
-	} else if mentionsOpenMP(source) {
+	case mentionsOpenMP(source):
 		alone.Flags = append([]string{"-O3", "-fopenmp"}, alone.Flags...)
-	} else {
+	default:
 		alone.Flags = append([]string{"-O3"}, alone.Flags...)
 	}
 	return alone, in.err
