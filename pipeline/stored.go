@@ -55,9 +55,7 @@ func (p *Pipeline) Matches(runs []core.Run, caches []string) [][]Match {
 			for w, workload := range tuned[i] {
 				match.Outdated = cmp.Or(match.Outdated, p.changeOf(plan, present[w], workload.Target))
 			}
-			if match.Outdated == "" && plan.lacksWinner(run.Result) {
-				match.Outdated = "the space no longer holds the winner"
-			}
+			match.Outdated = cmp.Or(match.Outdated, plan.objectionTo(run.Result, tuned[i]))
 			matches[n] = append(matches[n], match)
 		}
 	}
@@ -85,13 +83,21 @@ func (plan *Plan) sameSource(tuned core.Target) bool {
 	return !isKernel || stored != nil && stored.SourceLanguage() == spec.SourceLanguage()
 }
 
-func (plan *Plan) lacksWinner(result *core.Result) bool {
-	// Without parameters of its own, a pipeline's space follows the device.
-	if result == nil || result.Best == nil || len(plan.spaceSpec.Params) == 0 {
-		return false
+// objectionTo says why a stored winner could not win the plan as it is now, if so.
+func (plan *Plan) objectionTo(result *core.Result, tuned []core.Workload) string {
+	if result == nil || result.Best == nil {
+		return ""
 	}
-	_, holds := plan.Space.Point(result.Best.Config)
-	return !holds
+	// Without parameters of its own, a pipeline's space follows the device.
+	if len(plan.spaceSpec.Params) > 0 {
+		if _, holds := plan.Space.Point(result.Best.Config); !holds {
+			return "the space no longer holds the winner"
+		}
+	}
+	if unmet := plan.objective.Unmet(result.Best.Standing, tuned); unmet != "" {
+		return "the winner does not meet the requirement " + unmet
+	}
+	return ""
 }
 
 func (p *Pipeline) changeOf(plan *Plan, present func() (core.Target, error), tuned core.Target) string {

@@ -66,3 +66,13 @@ func TestExportNamesABetterWinnerThanTheNewest(t *testing.T) {
 	p.tune()
 	p.tunerd(0, "export", "tune.toml").says("worse than that of run 1")
 }
+
+func TestExportLeavesOutAWinnerThatBreaksANewRequirement(t *testing.T) {
+	p := newProgram(t, "x = [1, 2]", `run = ["echo", "score", "${x}"]`+"\ninputs = []\n"+scored)
+	p.tune()
+	tuned := p.read("tune.toml")
+	p.write("tune.toml", tuned+`require = ["score < 3"]`)
+	p.tunerd(0, "export", "tune.toml")
+	p.write("tune.toml", tuned+`require = ["score < 2"]`)
+	p.tunerd(2, "export", "tune.toml").says("does not meet the requirement score < 2")
+}

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
@@ -217,7 +218,7 @@ func TestInPlaceSurvivesBeingKilled(t *testing.T) {
 	first := p.start(binary, "run", "tune.toml")
 	eventually(t, "the third trial runs", func() bool { return p.tally() > 0 })
 	second := *p
-	second.env = append(p.env[:len(p.env):len(p.env)], "TUNERD_LOCK_DIR="+t.TempDir())
+	second.env = append(slices.Clip(p.env), "TUNERD_LOCK_DIR="+t.TempDir())
 	second.tunerd(1, "run", "tune.toml", "--no-cache").says("another tunerd is tuning in")
 	p.must(first.command.Process.Kill())
 	first.exits(-1)

@@ -118,7 +118,7 @@ func (b *builder) caution(run *Run) {
 		b.warn("the winner of %s is UNVERIFIED", run)
 	}
 	if i := slices.IndexFunc(b.History, run.beatenBy); i >= 0 && !run.ByID {
-		b.warn("the winner of %s is worse than that of run %d, which is not the newest; give that id to export it", run, b.History[i].ID)
+		b.warn("the winner of %s is worse than that of run %d, which is not the newest; if that one still suits, export it by its id", run, b.History[i].ID)
 	}
 }
 
