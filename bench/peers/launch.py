@@ -80,6 +80,13 @@ def seconds_until(command: Command, good: set[str], limit: float) -> float | Non
     return None
 
 
+def counts(process: psutil.Process) -> bool:
+    """Leaves out compilers, and a child that has yet to start its program: it shows its parent's memory."""
+    forked_without_exec = 0x40
+    flags = int(Path(f"/proc/{process.pid}/stat").read_text().rpartition(")")[2].split()[6])
+    return not flags & forked_without_exec and not COMPILERS.fullmatch(process.name())
+
+
 def resident_bytes(processes: list[list[Any]]) -> int:
     """Counts the pages of some processes' mappings, those that they share once.
 
@@ -104,8 +111,8 @@ def peak_megabytes(command: Command) -> tuple[float, float]:
     with started(command, subprocess.DEVNULL) as process:
         root = psutil.Process(process.pid)
         while process.poll() is None:
-            with suppress(psutil.Error):
-                family = [p for p in (root, *root.children(recursive=True)) if not COMPILERS.fullmatch(p.name())]
+            with suppress(psutil.Error, OSError):
+                family = [p for p in (root, *root.children(recursive=True)) if counts(p)]
                 seen = [(p.memory_maps(), p.cwd()) for p in family]
                 peak = max(peak, resident_bytes([maps for maps, _ in seen]))
                 less = max(less, resident_bytes([maps for maps, folder in seen if folder == seen[0][1]]))
