@@ -62,10 +62,9 @@ func newFarm(t *testing.T, pipeline string, workers int) *farm {
 	return f
 }
 
-func (f *farm) hire(env ...string) *clustertest.Worker {
+func (f *farm) hire(env ...string) {
 	w := f.server.StartWorker(binary, fmt.Sprint("node", len(f.workers)), append(env, "SHARED="+f.shared)...).Ready()
 	f.workers = append(f.workers, w)
-	return w
 }
 
 // coordinator is a run on the cluster that is still going.
