@@ -213,7 +213,7 @@ func (s *summary) ties() []string {
 		return s.tiesBesideFinalists()
 	}
 	lines := make([]string, len(ties))
-	for i, tie := range ties {
+	for i, tie := range ties[:min(len(ties), mostTies)] {
 		lines[i] = configText(tie)
 	}
 	return s.shorten(lines, mostTies)
