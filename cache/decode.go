@@ -13,25 +13,27 @@ import (
 	"github.com/tunerd/tunerd/core"
 )
 
-// A depth is how much of each trial to read. Its maps cost more than all the rest.
-type depth int
+// A depth is how much of each trial to read, as SQL for its samples and its details.
+// Decoding those costs more than all the rest.
+type depth string
 
 const (
-	whole depth = iota
-	withoutSamples
-	skimmed
+	whole          depth = "samples, details"
+	withoutSamples depth = "'[]', details"
+	// In skimmed, ?2 is the winner's fingerprint.
+	skimmed depth = `'[]', iif(status <> 'ok' OR fingerprint = ?2 OR instr(details, 'unmet'), details, '{}')`
 )
 
 // batchSize is how many trials one goroutine decodes.
 const batchSize = 128
 
 // readTrials fills in all of a run's trials, decoding some while it reads others.
-func readTrials(tx *sql.Tx, run int64, trials []core.Trial, depth depth) error {
-	samples := "samples"
-	if depth != whole {
-		samples = "''"
+func readTrials(tx *sql.Tx, run core.Run, depth depth) error {
+	var winner fingerprint
+	if run.Result != nil && run.Result.Best != nil {
+		winner = fingerprintOf(run.Scope, run.Result.Best.Config)
 	}
-	rows, err := tx.Query("SELECT config, status, value, "+samples+", details FROM trials WHERE run = ? ORDER BY id", run)
+	rows, err := tx.Query("SELECT config, status, value, "+string(depth)+" FROM trials WHERE run = ?1 ORDER BY id", run.ID, winner[:])
 	if err != nil {
 		return err
 	}
@@ -40,7 +42,7 @@ func readTrials(tx *sql.Tx, run int64, trials []core.Trial, depth depth) error {
 	decoders.SetLimit(runtime.GOMAXPROCS(0))
 	var next record
 	columns := next.columns()
-	for batch := range slices.Chunk(trials, batchSize) {
+	for batch := range slices.Chunk(run.Trials, batchSize) {
 		records := make([]record, 0, len(batch))
 		for len(records) < len(batch) && err == nil && rows.Next() {
 			err = damaged(rows.Scan(columns...))
@@ -49,7 +51,7 @@ func readTrials(tx *sql.Tx, run int64, trials []core.Trial, depth depth) error {
 		if err != nil || rows.Err() != nil {
 			break
 		}
-		decoders.Go(func() error { return decodeAll(records, batch, depth) })
+		decoders.Go(func() error { return decodeAll(records, batch) })
 	}
 	return errors.Join(err, rows.Err(), decoders.Wait())
 }
@@ -57,33 +59,20 @@ func readTrials(tx *sql.Tx, run int64, trials []core.Trial, depth depth) error {
 // trusting spares the decoder from remembering each object's names.
 var trusting = json.JoinOptions(jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true))
 
-// gist points at what [core.Skimmer] promises of a trial's details.
-type gist struct {
-	ElapsedS *float64       `json:"elapsed_s"`
-	Failure  **core.Failure `json:"failure"`
-	Unmet    *string        `json:"unmet"`
-	Verified *bool          `json:"verified"`
-}
-
-func decodeAll(records []record, trials []core.Trial, depth depth) error {
+func decodeAll(records []record, trials []core.Trial) error {
 	var buffer []byte
 	raw := func(text string) []byte {
 		buffer = append(buffer[:0], text...)
 		return buffer
 	}
-	var few gist
 	for i, r := range records {
 		trial := &trials[i]
-		var details any = trial
-		if depth == skimmed {
-			few, details = gist{&trial.ElapsedS, &trial.Failure, &trial.Unmet, &trial.Verified}, &few
+		trial.Config.Names = trials[0].Config.Names
+		err := trial.Config.UnmarshalJSON(raw(r.config))
+		if err == nil && r.details != "{}" {
+			err = json.Unmarshal(raw(r.details), trial, trusting)
 		}
-		err := json.Unmarshal(raw(r.details), details, trusting)
-		if err == nil {
-			trial.Config.Names = trials[0].Config.Names
-			err = trial.Config.UnmarshalJSON(raw(r.config))
-		}
-		if err == nil && depth == whole && r.samples != "[]" {
+		if err == nil && r.samples != "[]" {
 			err = json.Unmarshal(raw(r.samples), &trial.Samples, trusting)
 		}
 		if err != nil {

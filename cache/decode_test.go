@@ -12,6 +12,7 @@ import (
 )
 
 func TestOutlinesAndSkimsArePartsOfTheWholeRun(t *testing.T) {
+	const winner = 4
 	ctx := t.Context()
 	must := func(err error) {
 		t.Helper()
@@ -34,6 +35,9 @@ func TestOutlinesAndSkimsArePartsOfTheWholeRun(t *testing.T) {
 			trial.Status, trial.Value, trial.Failure = core.StatusRunFailed, nil, core.Fail(core.StatusRunFailed, "no \xff\x00")
 		}
 		must(store.Save(ctx, run.ID, trial))
+		if i == winner {
+			must(store.Finish(ctx, run.ID, core.Result{Best: &core.Winner{Standing: core.Standing{Config: trial.Config}}}))
+		}
 	}
 	whole, err := store.Run(ctx, run.ID)
 	must(err)
@@ -47,8 +51,8 @@ func TestOutlinesAndSkimsArePartsOfTheWholeRun(t *testing.T) {
 		t.Errorf("got\n%.500s\nwant\n%.500s", got, want)
 	}
 	for i, x := range whole.Trials {
-		whole.Trials[i] = core.Trial{
-			Config: x.Config, Status: x.Status, Value: x.Value, ElapsedS: x.ElapsedS, Failure: x.Failure, Unmet: x.Unmet, Verified: x.Verified,
+		if x.Failure == nil && x.Unmet == "" && i != winner {
+			whole.Trials[i] = core.Trial{Config: x.Config, Status: x.Status, Value: x.Value}
 		}
 	}
 	skim, err := store.Skim(ctx, run.RunInfo)

@@ -49,7 +49,7 @@ func newRecord(trial core.Trial) (record, error) {
 func (r record) trial() (core.Trial, error) {
 	var trial [1]core.Trial
 	r.value = clone(r.value)
-	err := decodeAll([]record{r}, trial[:], whole)
+	err := decodeAll([]record{r}, trial[:])
 	return trial[0], err
 }
 

@@ -114,7 +114,7 @@ func readRun(tx *sql.Tx, depth depth, clause string, arg any) (core.Run, error) 
 	}
 	run := runs[0].Run
 	run.Trials = slices.Grow(run.Trials, runs[0].TrialCount)[:runs[0].TrialCount]
-	return run, readTrials(tx, run.ID, run.Trials, depth)
+	return run, readTrials(tx, run, depth)
 }
 
 func collect[T any](run func(string, ...any) (*sql.Rows, error), scan func(*sql.Rows) (T, error), query string, args ...any) ([]T, error) {
