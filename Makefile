@@ -55,7 +55,7 @@ gpu-bundle: build cuda
 	CGO_ENABLED=0 go test -c $(GO_BUILD_FLAGS) -o $(BUNDLE)/cuda-suite.test ./backends/cuda/suite
 	cp bin/tunerd bin/tunerd-cuda-cu bench/gpu/*.* $(BUNDLE)
 	strip $(BUNDLE)/tunerd-cuda-cu
-	git ls-files 'examples/*/*' sdk/executor/python | tar -cf - -T - | tar -xf - -C $(BUNDLE)
+	git ls-files 'examples/*/*' sdk/executor/python bench/peers | tar -cf - -T - | tar -xf - -C $(BUNDLE)
 	tar -czf $(BUNDLE).tar.gz -C dist tunerd-gpu
 
 # Regenerates the gRPC code, which needs protoc, and the strategies' modules.

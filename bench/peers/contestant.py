@@ -68,6 +68,7 @@ def kernel_tuner(problem: Problem, options: argparse.Namespace) -> None:
     }
     settings |= {"lang": {"CUDA": "CUPY"}.get(problem.language, problem.language), "compiler_options": problem.flags()}
     settings |= {"quiet": True} | ({"compiler": "gcc"} if problem.language == "C" else {})
+    settings["cmem_args"] = problem.symbols() or None
     answer = None
     # With every trial in the cache, nothing needs an answer.
     if not (options.cache and options.cache.exists()):

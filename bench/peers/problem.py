@@ -50,6 +50,7 @@ class Problem:
             for text in document["space"].get("constraints", [])
         ]
         self.language = {".c": "C", ".cl": "OpenCL", ".cu": "CUDA", "": ""}[Path(self.kernel.get("source", "")).suffix]
+        self.args = [a for a in self.kernel.get("args", []) if self.language != "CUDA" or "symbol" not in a]
 
     def evaluate(self, value: Any, config: Config | None = None) -> Any:
         return eval(value, self.constants | (config or {})) if isinstance(value, str) else value
@@ -77,7 +78,7 @@ class Problem:
         text += (self.path.parent / str(self.kernel["source"])).read_text()
         if self.language != "C":
             return text
-        args = self.kernel["args"]
+        args = self.args
         parameters = ", ".join(f"{C_TYPES[a['type']]} {'*' * ('size' in a)}arg{i}" for i, a in enumerate(args))
         arguments = ", ".join(f"arg{i}" for i in range(len(args)))
         return text + TIMED.format(name=self.kernel["name"], parameters=parameters, arguments=arguments)
@@ -88,11 +89,16 @@ class Problem:
             random.random(self.evaluate(a["size"]), a["type"])
             if "size" in a
             else numpy.dtype(a["type"]).type(self.evaluate(a["value"]))
-            for a in self.kernel["args"]
+            for a in self.args
         ]
 
+    def symbols(self) -> dict[str, Any]:
+        """Returns CUDA's __constant__ arrays, which are not among the arguments."""
+        random, apart = numpy.random.default_rng(1), [a for a in self.kernel["args"] if a not in self.args]
+        return {a["symbol"]: random.random(self.evaluate(a["size"]), a["type"]) for a in apart}
+
     def outputs(self) -> list[int]:
-        return [i for i, a in enumerate(self.kernel["args"]) if a.get("access") == "write"]
+        return [i for i, a in enumerate(self.args) if a.get("access") == "write"]
 
     def size(self) -> list[int]:
         return [self.evaluate(size) for size in self.kernel.get("problem_size", [1])]

@@ -78,7 +78,10 @@ class CudaRig:
     def build(self, config: Config) -> Run:
         name, cuda = self.problem.entry(), self.cupy.cuda
         source, flags = with_macros(self.problem, config), tuple(self.problem.flags())
-        kernel = self.cupy.RawModule(code=source, options=flags, name_expressions=[name]).get_function(name)
+        module = self.cupy.RawModule(code=source, options=flags, name_expressions=[name])
+        kernel = module.get_function(name)
+        for symbol, values in self.problem.symbols().items():
+            self.cupy.ndarray(values.shape, values.dtype, module.get_global(symbol)).set(values)
         (grid, block), start, stop = self.problem.launch(config), cuda.Event(), cuda.Event()
 
         def run() -> float:
