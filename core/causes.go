@@ -23,8 +23,9 @@ type Cause struct {
 
 // ExplainFailures groups failed trials by status and by the parameter that explains them.
 func ExplainFailures(trials []Trial) []Cause {
-	byStatus := map[Status][]Trial{}
-	for _, t := range trials {
+	byStatus := map[Status][]*Trial{}
+	for i := range trials {
+		t := &trials[i]
 		byStatus[t.Status] = append(byStatus[t.Status], t)
 	}
 	var causes []Cause
@@ -32,7 +33,7 @@ func ExplainFailures(trials []Trial) []Cause {
 		failed := byStatus[status]
 		for n := 0; n < causesPerStatus && len(failed) > 0 && len(byStatus[StatusOK]) > 0; n++ {
 			var best Cause
-			var rest []Trial
+			var rest []*Trial
 			for p := range failed[0].Config.Names {
 				if cause, others := explainBy(p, failed, byStatus[StatusOK], trials); cause.Count > best.Count ||
 					cause.Count == best.Count && len(cause.Values) < len(best.Values) {
@@ -45,14 +46,14 @@ func ExplainFailures(trials []Trial) []Cause {
 			causes, failed = append(causes, best), rest
 		}
 		if len(failed) > 0 {
-			causes = append(causes, Cause{Status: status, Count: len(failed), Example: failed[0]})
+			causes = append(causes, Cause{Status: status, Count: len(failed), Example: *failed[0]})
 		}
 	}
 	return causes
 }
 
 // explainBy returns the failures that one parameter explains, and the others.
-func explainBy(p int, failed, worked, all []Trial) (cause Cause, others []Trial) {
+func explainBy(p int, failed, worked []*Trial, all []Trial) (cause Cause, others []*Trial) {
 	// A value seen once is chance, unless nothing else varies.
 	evidence := 1
 	if slices.ContainsFunc(all, func(t Trial) bool {
@@ -66,7 +67,9 @@ func explainBy(p int, failed, worked, all []Trial) (cause Cause, others []Trial)
 		counts[t.Config.Values[p].String()]++
 	}
 	for _, t := range worked {
-		delete(counts, t.Config.Values[p].String())
+		if delete(counts, t.Config.Values[p].String()); len(counts) == 0 {
+			return cause, failed
+		}
 	}
 	listed := map[string]bool{}
 	for _, t := range failed {
@@ -76,7 +79,7 @@ func explainBy(p int, failed, worked, all []Trial) (cause Cause, others []Trial)
 			continue
 		}
 		if cause.Count++; cause.Count == 1 {
-			cause.Status, cause.Example, cause.Param = t.Status, t, t.Config.Names[p]
+			cause.Status, cause.Example, cause.Param = t.Status, *t, t.Config.Names[p]
 		}
 		if !listed[value.String()] {
 			listed[value.String()], cause.Values = true, append(cause.Values, value)
