@@ -23,7 +23,7 @@ type data struct {
 }
 
 // draw returns values in [-1, 1) or [0.5, 1.5). The weights of a product are smaller,
-// so that values keep their size through many layers.
+// so that values keep their size through many layers. A quarter of a mask is what it is tested for.
 func (d data) draw(t *graph.Tensor) []float64 {
 	low, span, scale := -1.0, 2.0, math.Sqrt(min(1, 3/d.terms(t)))
 	if d.positive {
@@ -34,7 +34,30 @@ func (d data) draw(t *graph.Tensor) []float64 {
 	for i := range values {
 		values[i] = scale * (low + span*0x1p-53*float64(int64(random.Uint64()>>11)))
 	}
+	// The first element is spared, so that a mask of one element hides nothing.
+	if sought := d.sought(t); sought != nil {
+		for i := 1; i < len(values); i++ {
+			if n := random.Uint64() % uint64(4*len(sought)); n < uint64(len(sought)) {
+				values[i] = sought[n]
+			}
+		}
+	}
 	t.Type.Round(values)
+	return values
+}
+
+// sought lists the values that operators test t for. Random numbers are never those, and
+// would leave one side of a mask unchecked.
+func (d data) sought(t *graph.Tensor) (values []float64) {
+	for _, op := range d.Ops {
+		at := slices.Index(op.Args, graph.Operand{Tensor: t})
+		if op.Kind == graph.Where && at == 0 {
+			values = append(values, 0)
+		} else if (op.Kind == graph.Equal || op.Kind == graph.NotEqual) && at >= 0 {
+			// Two tensors meet at zero.
+			values = append(values, op.Args[1-at].Number)
+		}
+	}
 	return values
 }
 

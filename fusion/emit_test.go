@@ -3,6 +3,7 @@ package fusion_test
 import (
 	"encoding/json"
 	"fmt"
+	"io/fs"
 	"math"
 	"os"
 	"os/exec"
@@ -11,6 +12,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/tunerd/tunerd/cache"
 	"github.com/tunerd/tunerd/fusion"
 	"github.com/tunerd/tunerd/fusion/eval"
 	"github.com/tunerd/tunerd/fusion/graph"
@@ -80,6 +82,28 @@ func TestEmittedCRunsInAUsersOwnBuild(t *testing.T) {
 	for i, word := range words {
 		if got, err := strconv.ParseFloat(word, 64); err != nil || !(math.Abs(got-want[i]) <= 1e-4*want[i]) {
 			t.Fatalf("y[%d] is %s, not %g", i, word, want[i])
+		}
+	}
+}
+
+func TestEmitReplacesOnlyItsOwnFiles(t *testing.T) {
+	options := rigged{time: launches}.options(t)
+	options.Cache = cache.NewMemory()
+	dir, _ := emit(t, run(t, t.TempDir(), source("x 7 7; y = sum(x @ x); y"), options))
+	write(t, dir, "main.c", "mine")
+	smaller := run(t, t.TempDir(), source("x 7 7; y = sum(x); y")+`name = "2 sums (é)"`, options)
+	must(t, smaller.Emit(dir))
+	left, err := fs.Glob(os.DirFS(dir), "*")
+	must(t, err)
+	text, err := os.ReadFile(filepath.Join(dir, "k1.c"))
+	if must(t, err); fmt.Sprint(left) != "[graph.json k1.c main.c]" || !strings.Contains(string(text), " graph2_sums_k1\n") {
+		t.Errorf("got %v, with\n%.200s", left, text)
+	}
+	for _, name := range []string{"graph.json", "k1.c"} {
+		path := write(t, t.TempDir(), name, `{"kernels": []}`)
+		err := smaller.Emit(filepath.Dir(path))
+		if kept, _ := os.ReadFile(path); err == nil || !strings.Contains(err.Error(), path) || string(kept) != `{"kernels": []}` {
+			t.Errorf("got %v, and %s holds %.50s", err, name, kept)
 		}
 	}
 }

@@ -1,6 +1,7 @@
 package fusion
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"math"
@@ -83,7 +84,8 @@ func typical(values []float64) float64 {
 // loose estimates the share of loose elements in the output that has most.
 func (e *exam) loose() (share float64) {
 	for _, out := range e.outputs {
-		size, loose := typical(out.Data), 0
+		// Where all is zero, as in a layer norm of one element, errors are held against the inputs' size.
+		size, loose := cmp.Or(typical(out.Data), 1), 0
 		survey(len(out.Data), func(i int) {
 			if spread := float64(out.Error[i]); math.IsInf(spread, 0) || !(spread <= looseError*(math.Abs(out.Data[i])+size)) {
 				loose++

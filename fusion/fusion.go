@@ -161,7 +161,7 @@ func (t *tuning) runInfo(ctx context.Context) (core.RunInfo, error) {
 }
 
 // revision goes up with any change to the data, the checks or the choice of a plan.
-const revision = 1
+const revision = 2
 
 // Target describes a graph in a cache.
 func Target(g *graph.Graph, constants map[string]expr.Value) core.Target {

@@ -22,21 +22,7 @@ func (t *tuning) verify(ctx context.Context, chosen []launch) error {
 	truth := eval.New(t.reference(chosen), inputs.draw)
 	var loose []string
 	for _, l := range chosen {
-		rounded := false
-		e := newExam(ctx, l.Group, func(tensor *graph.Tensor) []float64 {
-			values := truth.Take(ctx, tensor).Data
-			if !slices.Contains(t.Graph.Inputs, tensor) {
-				values, rounded = slices.Clone(values), true
-				tensor.Type.Round(values)
-			}
-			return values
-		})
-		for i, tensor := range l.Outputs {
-			own, right := e.outputs[i], truth.Take(ctx, tensor).Data
-			if e.outputs[i].Data = right; rounded {
-				allowRounding(own, right)
-			}
-		}
+		e := t.examFrom(ctx, truth, l.Group)
 		if e.loose() > allLoose {
 			loose = append(loose, l.name)
 		}
@@ -51,12 +37,35 @@ func (t *tuning) verify(ctx context.Context, chosen []launch) error {
 	return nil
 }
 
+// examFrom takes a group's inputs and right outputs from the graph's evaluation.
+func (t *tuning) examFrom(ctx context.Context, truth *eval.Evaluation, group *graph.Group) *exam {
+	exact, rounded := map[*graph.Tensor][]float64{}, false
+	e := newExam(ctx, group, func(tensor *graph.Tensor) []float64 {
+		values := truth.Take(ctx, tensor).Data
+		if exact[tensor] = values; !slices.Contains(t.Graph.Inputs, tensor) {
+			values, rounded = slices.Clone(values), true
+			tensor.Type.Round(values)
+		}
+		return values
+	})
+	// Only the group's own two results may widen the check. Its distance from the
+	// graph's would also excuse a group that computes something else.
+	unrounded := eval.New(&group.Graph, func(tensor *graph.Tensor) []float64 { return exact[tensor] })
+	for i, tensor := range group.Outputs {
+		if rounded {
+			allowRounding(e.outputs[i], unrounded.Take(ctx, tensor).Data)
+		}
+		e.outputs[i].Data = truth.Take(ctx, tensor).Data
+	}
+	return e
+}
+
 // allowRounding widens a kernel's errors by what the rounding of its inputs does to its result.
-func allowRounding(own eval.Value, right []float64) {
+func allowRounding(own eval.Value, unrounded []float64) {
 	for i, x := range own.Data {
-		if gap := math.Abs(x - right[i]); gap >= 0 {
+		if gap := math.Abs(x - unrounded[i]); gap >= 0 {
 			own.Error[i] += float32(gap)
-		} else if x != right[i] && math.IsNaN(x) != math.IsNaN(right[i]) {
+		} else if math.IsNaN(x) != math.IsNaN(unrounded[i]) {
 			own.Error[i] = float32(math.Inf(1))
 		}
 	}

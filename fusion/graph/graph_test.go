@@ -48,7 +48,7 @@ func TestErrorsNameTheOperatorAndBothShapes(t *testing.T) {
 		"conv2d(image, x, stride=0)":     "stride is a whole number from 1",
 		"0 < x < 1":                      "comparisons do not chain",
 		"x +":                            "column 8: expected a name or a number, but the statement ends",
-		"x.T":                            `expected an operator, not "."`,
+		"x.T":                            "transpose_b=True",
 		"2 * 3":                          "y uses no tensor",
 		"x * (1 / 0)":                    "mul: in the number 1 / 0",
 		"(x, x)":                         "one tensor",

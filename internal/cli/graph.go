@@ -11,7 +11,8 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/tunerd/tunerd/core"
-	fusion "github.com/tunerd/tunerd/fusion/report"
+	"github.com/tunerd/tunerd/fusion"
+	fusionreport "github.com/tunerd/tunerd/fusion/report"
 	"github.com/tunerd/tunerd/internal/report"
 	"github.com/tunerd/tunerd/pipeline"
 )
@@ -32,10 +33,13 @@ func (g graphOptions) check(p *pipeline.Pipeline) error {
 		} else if !p.Plans[0].IsGraph() {
 			return core.BadInput(flag, "this is for a [graph], and the pipeline has none")
 		}
-		if flag == "--decisions" {
-			folder = filepath.Dir(folder)
+		var err error
+		if flag == "--emit" {
+			_, err = fusion.Claim(folder)
+		} else {
+			err = os.MkdirAll(filepath.Dir(folder), 0o777)
 		}
-		if err := os.MkdirAll(folder, 0o777); err != nil {
+		if err != nil {
 			return core.BadInput(flag, "%v", err)
 		}
 	}
@@ -48,7 +52,7 @@ var unsafeInName = regexp.MustCompile(`[^\w=.-]+`)
 func (g graphOptions) write(outcomes []pipeline.Outcome, several bool) error {
 	var decisions strings.Builder
 	for i, outcome := range outcomes {
-		found, ok := fusion.Of(outcome.Result)
+		found, ok := fusionreport.Of(outcome.Result)
 		if !ok {
 			continue
 		}
@@ -73,8 +77,8 @@ func (g graphOptions) write(outcomes []pipeline.Outcome, several bool) error {
 // runDocument is the JSON of a run. Its "fusion" is the report of the first job, if that is a graph.
 func runDocument(outcomes []pipeline.Outcome) map[string]any {
 	document := map[string]any{"jobs": outcomes}
-	if found, ok := outcomes[0].Details[fusion.Detail]; ok {
-		document[fusion.Detail] = found
+	if found, ok := outcomes[0].Details[fusionreport.Detail]; ok {
+		document[fusionreport.Detail] = found
 	}
 	return document
 }
