@@ -38,9 +38,6 @@ func (r *runner) fitCommandJob(ctx context.Context, plan *Plan, job *core.Job) e
 		job.Builds = cmp.Or(job.Builds, min(programBuilds, runtime.NumCPU()))
 	}
 	if !spec.InPlace {
-		for _, w := range job.Workloads {
-			leaveCacheOut(w.Target, r.cachePath)
-		}
 		return nil
 	}
 	folder := string(store.Sum([]byte(r.dir)))
