@@ -25,7 +25,7 @@ lint:
 	golangci-lint run
 	ruff check $(PYTHON_SOURCES)
 	ruff format --check $(PYTHON_SOURCES)
-	mypy --strict --ignore-missing-imports $(PYTHON_SOURCES)
+	mypy --strict --ignore-missing-imports $(shell git ls-files '*.py' ':!*/testdata/*')
 	npm --prefix internal/report/page ci --silent
 	npm --prefix internal/report/page run --silent lint
 
