@@ -3,6 +3,7 @@ package core
 import (
 	"cmp"
 	"context"
+	"time"
 
 	"github.com/tunerd/tunerd/core/space"
 )
@@ -19,6 +20,8 @@ type Sampler struct {
 	Verified bool
 	// Contended is set when another process used the device during a measurement.
 	Contended bool
+	// Unmet is the first requirement that the latest [Sampler.Figures] miss.
+	Unmet string
 }
 
 // NewSampler builds a configuration, and its reference under the configuration anchor.
@@ -80,5 +83,21 @@ func (s *Sampler) Figures() (values []float64, metrics map[string]float64, err e
 	for _, loss := range of.losses {
 		values = append(values, s.scorer.sign*loss)
 	}
+	s.Unmet = of.unmet
 	return values, of.metrics, err
+}
+
+// energyBudget leaves a profiler the time to read sensors, and not hardware counters.
+const energyBudget = 5 * time.Second
+
+// AddEnergy adds that of the first workload to the sampler's metrics, if a GPU's profile has it.
+func (s *Sampler) AddEnergy(ctx context.Context, metrics map[string]float64) {
+	name := workloadPrefix(0, len(s.job.Workloads)) + MetricEnergy
+	if _, known := metrics[name]; known || s.job.Profiler == nil || s.Device().Host {
+		return
+	}
+	request := ProfileRequest{Device: s.Device(), Candidate: *s.own.candidate(0), Budget: energyBudget}
+	if energy, ok := s.job.profile(ctx, s.scorer, request, &Standing{Config: s.own.config, Metrics: metrics}).Metrics[MetricEnergy]; ok {
+		metrics[name] = energy
+	}
 }

@@ -24,6 +24,8 @@ func (p *Pipeline) CheckVisit() error {
 			return p.blame(core.BadInput("replay", "a recording has no source to build and time"), plan.label)
 		} else if plan.IsGraph() {
 			return p.blame(core.BadInput("graph", "a [graph] has no source of its own to build and time; `tunerd run --emit DIR` writes its kernels"), plan.label)
+		} else if plan.executor.clustered {
+			return p.blame(core.BadInput("executor", "both versions must be timed on one device, so not on a cluster; give --executor NAME for this machine's"), plan.label)
 		}
 	}
 	return nil

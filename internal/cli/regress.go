@@ -153,6 +153,9 @@ func (g *gate) compare(ctx context.Context) error {
 		} else if err != nil {
 			return err
 		}
+		if c.Unmet != "" && !c.Grade.Fails() {
+			failures = append(failures, fmt.Errorf("%s: today's source misses the requirement %s in the baseline's configuration", c.Name, c.Unmet))
+		}
 		record := c.Record(g.Label)
 		c.Trend = regress.TrendOf(history, record)
 		g.record(record)

@@ -86,7 +86,9 @@ func TestRegressRefusesWhatItCannotCompare(t *testing.T) {
 	p.write("tune.toml", pipeline+"[objective]\nmaximize = \"1 / time\"\n")
 	p.tunerd(2, "regress", "tune.toml").says(`another objective`)
 	p.write("tune.toml", strings.Replace(pipeline, "4096", "512", 1)+"passes = [2, 1]\n")
-	equal(t, "what changed", changed(p.regress(0)), "constants.N space.params.passes")
+	c := p.regress(0)
+	equal(t, "what changed", changed(c), "constants.N space.params.passes")
+	equal(t, "the work is doubted", strings.Contains(strings.Join(c.Notes, " "), "may not do the same work"), true)
 }
 
 func TestRegressFallsBackOnStoredSamples(t *testing.T) {

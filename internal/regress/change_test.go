@@ -69,3 +69,12 @@ func TestEqualSamplesAreNoChange(t *testing.T) {
 		}
 	}
 }
+
+func TestWhatACompilerDidToBothVersionsIsNamed(t *testing.T) {
+	saved := map[string]float64{"0/registers": 32, "0/bandwidth": 100, "0/energy": 50}
+	rebuilt := map[string]float64{"0/registers": 40, "0/bandwidth": 80}
+	today := map[string]float64{"0/registers": 40, "0/bandwidth": 80, "0/energy": 53}
+	if got := metricDifferences(asSaved(rebuilt, saved), today, "time"); len(got) != 1 || got[0] != (Difference{KindMetric, "0/registers", 32.0, 40.0}) {
+		t.Errorf("got %v", got)
+	}
+}

@@ -27,6 +27,8 @@ type Comparison struct {
 	Interleaved bool `json:"interleaved"`
 	Samples     int  `json:"samples"`
 	Verified    bool `json:"verified"`
+	// Unmet is a requirement of the objective that today's source misses and the baseline meets.
+	Unmet string `json:"unmet,omitempty"`
 	// Value is today's median, and Baseline the one that it was compared with.
 	Value    float64 `json:"value"`
 	Baseline float64 `json:"baseline"`
@@ -58,6 +60,9 @@ func (all *Baselines) Compare(ctx context.Context, job core.Job, apart core.Exec
 		return c, core.BadInput("", "%s has no baseline; make one with --save", c.Name)
 	} else if b.Objective != c.Objective || b.Maximize != c.Maximize {
 		return c, core.BadInput("objective", "the baseline was saved under another objective, %q; make a new one with --save", b.Objective)
+	}
+	if !slices.EqualFunc(b.Workloads, job.Workloads, func(old workload, w core.Workload) bool { return old.Name == w.Name && old.Weight == w.Weight }) {
+		return c, core.BadInput("workloads", "the baseline was saved for other workloads or weights; make a new one with --save")
 	}
 	var fits bool
 	if c.Config, fits = fit(job.Space, b.Config); !fits {
@@ -150,21 +155,42 @@ func (c *Comparison) measure(ctx context.Context, b *Baseline, s *sampling, job 
 		return err
 	}
 	c.Grade, c.Interleaved, c.Samples, c.Verified, c.Saved = c.Change.Grade(), s.baseline != nil, s.rounds, s.today.Verified, b.saved()
+	if c.Interleaved && b.Device == c.Device {
+		if err := c.noteDrift(b, before, job.Description); err != nil {
+			return err
+		}
+	}
+	if !c.Interleaved || s.baseline.Unmet == "" {
+		c.Unmet = s.today.Unmet
+	}
+	if b.Device == c.Device {
+		s.today.AddEnergy(ctx, metrics)
+		beforeMetrics = asSaved(beforeMetrics, b.Metrics)
+	}
 	c.Differences = slices.Concat([]Difference{}, metricDifferences(beforeMetrics, metrics, c.Objective),
-		settingDifferences(b.Environment, environment(job.Description, s.today.Device())),
+		environmentDifferences(b.Environment, environment(job.Description, s.today.Device())),
 		targetDifferences(b, job, c.Config))
-	c.advise(b, before, s.today.Contended)
+	c.advise(s.today.Contended)
+	return ctx.Err()
+}
+
+// noteDrift tells of what interleaving cancels: a slower compiler or driver, along with a slower machine.
+func (c *Comparison) noteDrift(b *Baseline, rebuilt []float64, today core.Description) error {
+	drift := unpaired(badness(b.Values, c.Maximize), badness(rebuilt, c.Maximize))
+	if !drift.Grade().Fails() {
+		return nil
+	} else if program := b.replacedProgram(today); program != "" {
+		return baselineError{fmt.Errorf("it runs the installed %s, which has changed", program)}
+	}
+	c.Notes = append(c.Notes, fmt.Sprintf("The baseline's own source does %.0f%% worse than when it was saved. That comes from "+
+		"the machine, the driver, the compiler or another file that the baseline does not hold, and is not graded.", 100*drift.Estimate))
 	return nil
 }
 
 // advise adds the notes that keep a reader from trusting the grade too far.
-func (c *Comparison) advise(b *Baseline, rebuilt []float64, contended bool) {
-	if c.Interleaved && b.Device == c.Device {
-		// Interleaving cancels a slower compiler or driver along with a slower machine.
-		if drift := unpaired(badness(b.Values, c.Maximize), badness(rebuilt, c.Maximize)); drift.Grade().Fails() {
-			c.Notes = append(c.Notes, fmt.Sprintf("The baseline's own source does %.0f%% worse than when it was saved. "+
-				"That comes from the machine, the driver or the compiler, and is not graded.", 100*drift.Estimate))
-		}
+func (c *Comparison) advise(contended bool) {
+	if slices.ContainsFunc(c.Differences, Difference.changesConstant) {
+		c.Notes = append(c.Notes, "A constant has changed, so the two may not do the same work. If they do not, make a new baseline with --save.")
 	}
 	if c.Grade == Unchanged && c.Change.Interval[1] >= gate {
 		c.Notes = append(c.Notes, "The samples are too noisy to rule out a regression. A longer --time-limit gives more.")

@@ -6,7 +6,9 @@ import (
 	"math"
 	"path"
 	"slices"
+	"strings"
 
+	"github.com/tunerd/tunerd/backends/kernel"
 	"github.com/tunerd/tunerd/core"
 	"github.com/tunerd/tunerd/core/space"
 )
@@ -19,8 +21,14 @@ const (
 	KindSetting     = "setting"
 )
 
-// noticeable is the least change in a measured metric that is named.
-const noticeable = 0.03
+const (
+	// noticeable is the least change in a measured metric that is named.
+	noticeable = 0.03
+	// noticeableEnergy is more, since that comes from one reading of the power.
+	noticeableEnergy = 0.1
+
+	constantPrefix = "constants."
+)
 
 // Difference is one thing that is not as it was. Before and After are numbers for a
 // metric and otherwise text, and nil where it was absent.
@@ -31,8 +39,12 @@ type Difference struct {
 	After  any    `json:"after"`
 }
 
+func (d Difference) changesConstant() bool {
+	return d.Kind == KindSetting && strings.HasPrefix(path.Base(d.Name), constantPrefix) && d.Before != nil && d.After != nil
+}
+
 // differing lists the names whose values are not the same, in order.
-func differing[T any](kind string, before, after map[string]T, same func(a, b T) bool) []Difference {
+func differing[T any](kind string, before, after map[string]T, same func(name string, a, b T) bool) []Difference {
 	names := slices.AppendSeq(slices.Collect(maps.Keys(before)), maps.Keys(after))
 	slices.Sort(names)
 	var found []Difference
@@ -46,17 +58,33 @@ func differing[T any](kind string, before, after map[string]T, same func(a, b T)
 		if has {
 			d.After = is
 		}
-		if had != has || !same(was, is) {
+		if had != has || !same(name, was, is) {
 			found = append(found, d)
 		}
 	}
 	return found
 }
 
-func equal(a, b string) bool { return a == b }
+func equal(_, a, b string) bool { return a == b }
+
+// asSaved puts the saved figures of the build and the energy among those of the rebuilt
+// baseline, so that what a new compiler or driver did to them shows.
+func asSaved(rebuilt, saved map[string]float64) map[string]float64 {
+	merged := map[string]float64{}
+	maps.Copy(merged, rebuilt)
+	for name, value := range saved {
+		if _, measured := rebuilt[name]; !measured || slices.Contains(kernel.BuildMetrics, path.Base(name)) {
+			merged[name] = value
+		}
+	}
+	return merged
+}
 
 func metricDifferences(before, after map[string]float64, objective string) []Difference {
-	found := differing(KindMetric, before, after, func(a, b float64) bool {
+	found := differing(KindMetric, before, after, func(name string, a, b float64) bool {
+		if path.Base(name) == core.MetricEnergy {
+			return math.Abs(b-a) <= noticeableEnergy*a
+		}
 		// A small count, as of registers, has no noise.
 		if a == math.Trunc(a) && b == math.Trunc(b) && max(a, b) < 256 {
 			return a == b
@@ -66,8 +94,14 @@ func metricDifferences(before, after map[string]float64, objective string) []Dif
 	return slices.DeleteFunc(found, func(d Difference) bool { return d.Name == objective || d.Before == nil || d.After == nil })
 }
 
-func settingDifferences(before, after map[string]string) []Difference {
-	return differing(KindEnvironment, before, after, equal)
+func environmentDifferences(before, after map[string]string) []Difference {
+	found := differing(KindEnvironment, before, after, equal)
+	for i, d := range found {
+		if name, is := strings.CutPrefix(d.Name, ownFile); is {
+			found[i].Kind, found[i].Name = KindFile, name
+		}
+	}
+	return found
 }
 
 // targetDifferences names the changed files, constants, parameters and keys of the target.
@@ -98,7 +132,7 @@ func (in inventory) add(workload string, target core.Target) {
 		in.files[name] = string(digest)
 	}
 	for name, value := range target.Constants {
-		in.settings[path.Join(workload, "constants."+name)] = value.String()
+		in.settings[path.Join(workload, constantPrefix+name)] = value.String()
 	}
 	var keys map[string]any
 	_ = json.Unmarshal(target.Spec, &keys) // A spec that is no table has no keys to name.

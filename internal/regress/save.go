@@ -1,6 +1,7 @@
 package regress
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"maps"
@@ -44,12 +45,13 @@ func (all *Baselines) Save(ctx context.Context, job core.Job, result core.Result
 	if _, err := precise(); err != nil {
 		return b, err
 	}
+	sampler.AddEnergy(ctx, b.Metrics)
 	b.Environment = environment(job.Description, sampler.Device())
 	for _, w := range job.Workloads {
 		b.Workloads = append(b.Workloads, workload{Name: w.Name, Weight: w.Weight, Target: w.Target})
 	}
 	all.put(b)
-	return b, all.keepFiles(job)
+	return b, cmp.Or(ctx.Err(), all.keepFiles(job))
 }
 
 func environment(description core.Description, device core.Device) map[string]string {
@@ -58,5 +60,8 @@ func environment(description core.Description, device core.Device) map[string]st
 		found["driver"] = device.Driver
 	}
 	maps.Copy(found, description.Identity)
+	// These only keep the searches of a program in place apart.
+	delete(found, "attempt")
+	delete(found, "folder")
 	return found
 }

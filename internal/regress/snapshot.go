@@ -57,8 +57,8 @@ func (all *Baselines) restore(ctx context.Context, b *Baseline, job core.Job, ro
 	dir := job.Workloads[0].Target.Dir
 	job.Workloads = nil
 	for i, w := range b.Workloads {
-		if len(w.Target.Files) == 0 {
-			return job, errors.New(`it names no "inputs", so its files were not kept`)
+		if len(w.Target.Files) == 0 || programOf(w.Target).InPlace {
+			return job, errNoInputs
 		}
 		// Joining to the absolute folder first keeps any ".." inside the root.
 		mirror := func(path string) string { return filepath.Join(root, fmt.Sprint(i), filepath.Join("/", dir, path)) }
@@ -69,7 +69,7 @@ func (all *Baselines) restore(ctx context.Context, b *Baseline, job core.Job, ro
 		}
 		w.Target.Dir = mirror(".")
 		description, err := job.Executor.Describe(ctx, w.Target)
-		if err != nil {
+		if err := cmp.Or(err, checkIsolated(w.Target, root, job.Space), b.checkIdentity(description)); err != nil {
 			return job, err
 		}
 		job.Description.Reference, job.Description.Metrics = description.Reference, description.Metrics
@@ -91,5 +91,5 @@ func (all *Baselines) restoreFile(path string, digest core.Digest, unchanged str
 	case unchanged != "":
 		return os.Symlink(unchanged, path)
 	}
-	return errors.New("has changed, and was too large to keep")
+	return errors.New("has changed, and was too large to keep or was written over by setup")
 }

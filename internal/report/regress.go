@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/tunerd/tunerd/internal/lazy"
 	"github.com/tunerd/tunerd/internal/regress"
 )
 
@@ -46,6 +47,9 @@ func Regression(w io.Writer, style Style, c regress.Comparison) {
 	if !c.Verified {
 		s.add("Verified", style.warning("UNVERIFIED"))
 	}
+	if c.Unmet != "" {
+		s.add("Misses", style.bad(cleanLine(c.Unmet)))
+	}
 	s.add("Changed", differences(c.Differences)...)
 	s.add("History", trend(c.Trend)...)
 	for _, note := range c.Notes {
@@ -85,6 +89,9 @@ func moment(when, label string) string {
 	return when + " at " + cleanLine(label)
 }
 
+// digest matches a value that tells a reader nothing but that it changed.
+var digest = lazy.Regexp(`^"?[0-9a-f]{24,}"?$`)
+
 func differences(all []regress.Difference) []string {
 	var lines, files []string
 	text := func(value any) string {
@@ -101,12 +108,14 @@ func differences(all []regress.Difference) []string {
 		switch {
 		case d.Kind == regress.KindFile:
 			files = append(files, name)
-		case len(before)+len(after) > longSetting && d.Kind == regress.KindSetting:
+		case len(before)+len(after) > longSetting && d.Kind == regress.KindSetting || digest().MatchString(before):
 			lines = append(lines, name)
 		default:
 			lines = append(lines, fmt.Sprintf("%s: %s → %s", name, before, after))
 		}
 	}
+	slices.Sort(files)
+	files = slices.Compact(files)
 	if more := len(files) - mostFiles; more > 0 {
 		files = append(files[:mostFiles], "and "+comma(more)+" more")
 	}
