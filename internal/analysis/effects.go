@@ -42,53 +42,70 @@ type Level struct {
 // trials, the largest first. A search tries good values together, so all parameters are
 // fitted at once, as factors of the objective.
 func Effects(trials []core.Trial, maximize bool) []Effect {
-	ranked := workingTrials(trials, maximize)
-	if len(ranked) < 2 {
+	ranked := rank(trials, maximize)
+	if len(ranked.values) < 2 {
 		return nil
 	}
 	var effects []Effect
 	var columns []column
-	for i, name := range ranked[0].Config.Names {
-		if c := newColumn(ranked, i, name); len(c.labels) > 1 {
-			columns, effects = append(columns, c), append(effects, Effect{Parameter: name, Levels: c.levels(ranked)})
+	for i, name := range ranked.trials[0].Config.Names {
+		if c := newColumn(ranked.trials, i, name); len(c.labels) > 1 {
+			columns, effects = append(columns, c), append(effects, Effect{Parameter: name, Levels: c.levels(ranked.values)})
 		}
 	}
-	for i, share := range explained(columns, responses(ranked)) {
+	for i, share := range explained(columns, responses(ranked.values)) {
 		effects[i].Share = share
 	}
 	slices.SortStableFunc(effects, func(a, b Effect) int { return cmp.Compare(b.Share, a.Share) })
 	return effects
 }
 
-// workingTrials returns them best first.
-func workingTrials(trials []core.Trial, maximize bool) []*core.Trial {
-	var ranked []*core.Trial
+// ranking holds the working trials of a run.
+type ranking struct {
+	// values are the objective's, best first.
+	values []float64
+	// trials are in the run's order, in which they lie in memory and are quick to read.
+	trials []rankedTrial
+}
+
+type rankedTrial struct {
+	*core.Trial
+	rank int
+}
+
+func rank(trials []core.Trial, maximize bool) (r ranking) {
+	type entry struct {
+		value float64
+		index int
+	}
+	var working []entry
 	for i := range trials {
 		if trials[i].Value != nil {
-			ranked = append(ranked, &trials[i])
+			working = append(working, entry{*trials[i].Value, i})
 		}
 	}
-	slices.SortFunc(ranked, func(a, b *core.Trial) int { return cmp.Compare(*a.Value, *b.Value) })
+	if len(working) == 0 {
+		return r
+	}
+	slices.SortFunc(working, func(a, b entry) int { return cmp.Compare(a.value, b.value) })
 	if maximize {
-		slices.Reverse(ranked)
+		slices.Reverse(working)
 	}
-	if len(ranked) == 0 {
-		return nil
+	r.trials = make([]rankedTrial, len(trials))
+	for i, step := 0, 1+len(working)*len(trials[working[0].index].Config.Names)/mostCells; i < len(working); i += step {
+		e := working[i]
+		r.trials[e.index], r.values = rankedTrial{&trials[e.index], len(r.values)}, append(r.values, e.value)
 	}
-	var kept []*core.Trial
-	for i, step := 0, 1+len(ranked)*len(ranked[0].Config.Names)/mostCells; i < len(ranked); i += step {
-		kept = append(kept, ranked[i])
-	}
-	return kept
+	r.trials = slices.DeleteFunc(r.trials, func(t rankedTrial) bool { return t.Trial == nil })
+	return r
 }
 
 // responses returns the objective's logarithms, or the values if some have none.
-func responses(ranked []*core.Trial) []float64 {
-	positive := *ranked[0].Value > 0 && *ranked[len(ranked)-1].Value > 0
-	values := make([]float64, len(ranked))
-	for i, t := range ranked {
-		if values[i] = *t.Value; positive {
-			values[i] = math.Log(values[i])
+func responses(sorted []float64) []float64 {
+	values := slices.Clone(sorted)
+	if sorted[0] > 0 && sorted[len(sorted)-1] > 0 {
+		for i, value := range sorted {
+			values[i] = math.Log(value)
 		}
 	}
 	return values
@@ -115,13 +132,13 @@ func valueOf(t *core.Trial, index int, name string) expr.Value {
 	return value
 }
 
-func newColumn(ranked []*core.Trial, index int, name string) column {
+func newColumn(ranked []rankedTrial, index int, name string) column {
 	seen := map[setting]int{}
 	var settings []setting
 	var values []expr.Value
 	codes := make([]int, len(ranked))
-	for i, t := range ranked {
-		value := valueOf(t, index, name)
+	for _, t := range ranked {
+		i, value := t.rank, valueOf(t.Trial, index, name)
 		var key setting
 		var numeric, known bool
 		if key.number, numeric = value.Float(); !numeric {
@@ -163,10 +180,10 @@ func newColumn(ranked []*core.Trial, index int, name string) column {
 	return c
 }
 
-func (c column) levels(ranked []*core.Trial) []Level {
+func (c column) levels(ranked []float64) []Level {
 	values := make([][]float64, len(c.labels))
 	for i, level := range c.level {
-		values[level] = append(values[level], *ranked[i].Value)
+		values[level] = append(values[level], ranked[i])
 	}
 	levels := make([]Level, len(c.labels))
 	for i, sorted := range values {

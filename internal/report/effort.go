@@ -74,9 +74,11 @@ func explainFailures(trials []core.Trial) []core.Cause {
 	if !slices.ContainsFunc(trials, failed) {
 		return nil
 	}
-	trials = slices.Clone(trials)
-	for i := range trials {
+	for i, copied := 0, false; i < len(trials); i++ {
 		if ShownStatus(&trials[i]) == statusOutrun {
+			if !copied {
+				trials, copied = slices.Clone(trials), true
+			}
 			trials[i].Status = core.StatusOK
 		}
 	}

@@ -15,7 +15,7 @@ import (
 )
 
 // trialBatch is how many trials one goroutine encodes.
-const trialBatch = 1024
+const trialBatch = 512
 
 // WriteJSON writes {"runs": [...]} on one line.
 func WriteJSON(w io.Writer, documents []*Document) error {
@@ -25,7 +25,7 @@ func WriteJSON(w io.Writer, documents []*Document) error {
 		if i > 0 {
 			fmt.Fprint(out, ",")
 		}
-		rest, err := members(struct {
+		rest, err := members(new(bytes.Buffer), struct {
 			*Document
 			Trials struct{} `json:"trials,omitzero"`
 		}{Document: d})
@@ -44,33 +44,38 @@ func WriteJSON(w io.Writer, documents []*Document) error {
 
 // writeTrials encodes on every core, since trials are nearly all of a large report.
 func writeTrials(out *bufio.Writer, trials []core.Trial) error {
-	batches := slices.Collect(slices.Chunk(trials, trialBatch))
-	encoded := make([][]byte, len(batches))
-	var encoders errgroup.Group
-	encoders.SetLimit(runtime.GOMAXPROCS(0))
-	for i, batch := range batches {
-		encoders.Go(func() (err error) {
-			encoded[i], err = members(batch)
-			return err
-		})
-	}
-	err := encoders.Wait()
-	for i := 0; i < len(encoded) && err == nil; i++ {
-		if i > 0 {
-			fmt.Fprint(out, ",")
+	buffers := make([]bytes.Buffer, 4*runtime.GOMAXPROCS(0))
+	separator := ""
+	for batches := range slices.Chunk(slices.Collect(slices.Chunk(trials, trialBatch)), len(buffers)) {
+		encoded := make([][]byte, len(batches))
+		var encoders errgroup.Group
+		for i, batch := range batches {
+			encoders.Go(func() (err error) {
+				encoded[i], err = members(&buffers[i], batch)
+				return err
+			})
 		}
-		_, err = out.Write(encoded[i])
+		if err := encoders.Wait(); err != nil {
+			return err
+		}
+		for _, text := range encoded {
+			fmt.Fprint(out, separator)
+			if _, err := out.Write(text); err != nil {
+				return err
+			}
+			separator = ","
+		}
 	}
-	return err
+	return nil
 }
 
-// members returns an object's or array's JSON without its brackets.
-func members(value any) ([]byte, error) {
-	var data bytes.Buffer
-	encoder := json.NewEncoder(&data)
+// members returns an object's or array's JSON without its brackets, in the buffer's memory.
+func members(buffer *bytes.Buffer, value any) ([]byte, error) {
+	buffer.Reset()
+	encoder := json.NewEncoder(buffer)
 	encoder.SetEscapeHTML(false)
 	if err := encoder.Encode(value); err != nil {
 		return nil, err
 	}
-	return data.Bytes()[1 : data.Len()-len("]\n")], nil
+	return buffer.Bytes()[1 : buffer.Len()-len("]\n")], nil
 }
