@@ -95,6 +95,11 @@ func (j *Job) profile(ctx context.Context, scorer *scorer, request ProfileReques
 	delete(metrics, MetricEstimatedBytes)
 	maps.Copy(metrics, amounts)
 	addRates(metrics, amounts, nil)
+	for name := range amounts {
+		if rate, ok := metrics[rateOf[name]]; ok {
+			request.Measured[rateOf[name]] = rate
+		}
+	}
 
 	found, err := j.Profiler.Profile(ctx, request)
 	if err != nil {

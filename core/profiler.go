@@ -16,7 +16,8 @@ type ProfileRequest struct {
 	Target    Target
 	Device    Device
 	Candidate Candidate
-	// Measured holds the medians of what the executor measured in the finals, such as "time".
+	// Measured holds the medians of what the executor measured in the finals, such as "time",
+	// and the rates that follow from that, such as "gflops".
 	Measured map[string]float64
 	// Budget is how long the answer may take before the user would notice the wait.
 	// A profiler leaves out what costs more, and says so. Zero asks for everything.

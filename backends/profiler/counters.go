@@ -121,6 +121,9 @@ func (s *session) addCounters(ctx context.Context) error {
 			s.Lacks(reason, name)
 		}
 	}
+	if found.Metrics[core.MetricCountedGflops] > 0 {
+		s.Facts[core.FactPrecision] = found.Facts[core.FactPrecision]
+	}
 	return nil
 }
 

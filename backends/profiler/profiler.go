@@ -2,6 +2,7 @@
 package profiler
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"os"
@@ -20,11 +21,15 @@ const PluginName = "profiler"
 
 // What each step is expected to take: a fixed time, and a number of the kernel's runs.
 var (
-	// The peaks count for less than their second or so, being measured only once.
+	// The peaks count for less than their second or so, being measured seldom.
 	peaksCost    = cost{fixed: 500 * time.Millisecond}
 	sensorsCost  = cost{1500 * time.Millisecond, 3}
 	countersCost = cost{6 * time.Second, 50}
 )
+
+// Peaks are measured again after a day, or as soon as a kernel passes one, but not for
+// both profiles of a job.
+const peaksLast, doubtedPeaksLast = 24 * time.Hour, time.Minute
 
 const (
 	unaffordable = "left out to keep the run short; `tunerd analyze` measures it"
@@ -140,20 +145,31 @@ func (s *session) whyNoDevice() string {
 	return ""
 }
 
+// addPeaks keeps the best that was ever measured, since a busy machine can only lower a peak.
 func (s *session) addPeaks(ctx context.Context) {
+	precision := string(kernel.Float32)
+	if s.probe.Float64 {
+		precision = string(kernel.Float64)
+	}
+	// Counters know better: a literal can make the arithmetic on floats double.
+	precision = cmp.Or(s.Facts[core.FactPrecision], precision)
 	file := peaksFileOf(s.Device)
 	peaks, found := file.read()
-	if !found {
+	if age := file.age(); !found || age > peaksLast || age > doubtedPeaksLast && s.passes(peaks, precision) {
 		hindrance := s.whyNoDevice()
 		if file == "" && s.Budget > 0 && hindrance == "" {
 			// Every run would pay for them again.
 			hindrance = unaffordable
 		}
-		s.step(peaksCost, []string{core.MetricPeakBandwidth, core.MetricPeakGflops}, hindrance, func() (err error) {
-			if peaks, err = measurePeaks(ctx, s.backend, s.language, s.Device); err != nil {
+		s.step(peaksCost, []string{core.MetricPeakBandwidth, core.MetricPeakGflops}, hindrance, func() error {
+			fresh, err := measurePeaks(ctx, s.backend, s.language, s.Device)
+			if err != nil {
 				return err
 			}
-			if found = true; file != "" {
+			for name, earlier := range peaks.Metrics {
+				fresh.Metrics[name] = max(fresh.Metrics[name], earlier)
+			}
+			if peaks, found = fresh, true; file != "" {
 				_ = file.write(s.Device, peaks) // else they are measured again next time
 			}
 			return nil
@@ -162,16 +178,19 @@ func (s *session) addPeaks(ctx context.Context) {
 	if !found {
 		return
 	}
-	precision := string(kernel.Float32)
-	if s.probe.Float64 {
-		precision = string(kernel.Float64)
-	}
 	s.Metrics[core.MetricPeakBandwidth], s.Facts[core.FactPrecision] = peaks.Metrics[core.MetricPeakBandwidth], precision
 	if rate, ok := peaks.Metrics[precision]; ok {
 		s.Metrics[core.MetricPeakGflops] = rate
 	} else {
 		s.Lacks(peaks.Missing[precision], core.MetricPeakGflops)
 	}
+}
+
+// passes reports whether the kernel stands above one of the roofs.
+func (s *session) passes(peaks core.Profile, precision string) bool {
+	bandwidth := max(s.Measured[core.MetricBandwidth], s.Measured[core.MetricEstimatedBandwidth], s.Metrics[core.MetricDRAMBandwidth])
+	gflops := max(s.Measured[core.MetricGflops], s.Metrics[core.MetricCountedGflops])
+	return bandwidth > peaks.Metrics[core.MetricPeakBandwidth] || gflops > peaks.Metrics[precision]
 }
 
 func (s *session) whyNoSensors() string {

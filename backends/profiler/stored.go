@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"time"
 
 	"github.com/tunerd/tunerd/core"
 	"github.com/tunerd/tunerd/sdk/store"
@@ -35,6 +36,15 @@ func peaksFileOf(device core.Device) peaksFile {
 func (f peaksFile) read() (peaks core.Profile, found bool) {
 	text, err := os.ReadFile(string(f))
 	return peaks, err == nil && json.Unmarshal(text, &peaks) == nil && peaks.Metrics[core.MetricPeakBandwidth] > 0
+}
+
+// age is how long ago the peaks were last measured.
+func (f peaksFile) age() time.Duration {
+	info, err := os.Stat(string(f))
+	if err != nil {
+		return 0
+	}
+	return time.Since(info.ModTime()).Abs()
 }
 
 // write needs no lock of its own: the device's is held, and a torn file reads as none.

@@ -152,3 +152,14 @@ func TestSuggestionsKeepTheirPromises(t *testing.T) {
 		t.Error("no application had enough findings to test the cap")
 	}
 }
+
+func TestWhatRestsOnAnEstimateSaysSo(t *testing.T) {
+	profile := &core.Profile{Metrics: figures{"estimated_bandwidth": 80, "peak_bandwidth": 100, "gflops": 8, "peak_gflops": 1000, "waves": 1.1}}
+	r := OfResults([]core.Result{{Best: &core.Winner{Standing: core.Standing{Profile: profile}}}})
+	r.Suggest(LeastGain)
+	for _, want := range []string{"an estimated 0.1 FLOP a byte", "that load is itself an estimate"} {
+		if text := strings.Join(strings.Fields(r.Text()), " "); !strings.Contains(text, want) {
+			t.Errorf("no %q in %s", want, text)
+		}
+	}
+}

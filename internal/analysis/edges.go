@@ -20,7 +20,7 @@ func edges(result core.Result) (found []Finding) {
 		if !numeric {
 			continue
 		}
-		// The best loss at each value. A value that only failed has an infinite one.
+		// The best loss at each value. A value that only failed or missed a requirement has an infinite one.
 		best, next := map[float64]float64{}, math.Inf(-1)
 		for j := range result.Trials {
 			t := &result.Trials[j]
@@ -28,7 +28,7 @@ func edges(result core.Result) (found []Finding) {
 			if _, seen := best[x]; !seen {
 				best[x] = math.Inf(1)
 			}
-			if t.Value != nil {
+			if t.Value != nil && t.Unmet == "" {
 				best[x] = min(best[x], sign**t.Value)
 			}
 			if x != won {

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"math"
 	"slices"
+	"strings"
 
 	"github.com/tunerd/tunerd/core"
 )
@@ -25,6 +26,10 @@ const (
 	saturated = 0.8
 	// attainable is the share of a hardware limit that the best kernels reach.
 	attainable = 0.95
+	// aboveRoof is more than the noise in a peak.
+	aboveRoof = 1.05
+
+	dram = "DRAM"
 )
 
 // subject is one launch of a kernel. A figure that it lacks is NaN, which no comparison accepts.
@@ -71,6 +76,11 @@ func (s subject) counted() bool {
 	return s.get(core.MetricDRAMUtilization) >= 0 && s.get(core.MetricSMUtilization) >= 0
 }
 
+func (s subject) guessesLoad() bool {
+	r := RooflineOf(&s.Profile)
+	return r != nil && r.Estimated && !s.counted()
+}
+
 func (s subject) bottleneck() (name, verdict string) {
 	l, r := s.load(), RooflineOf(&s.Profile)
 	switch top := max(l.memory, l.compute, l.cache); {
@@ -93,7 +103,9 @@ func (s subject) bottleneck() (name, verdict string) {
 		verdict += ", by the size of its arguments"
 	}
 	switch {
-	case r.Share > 1.05 && r.Roof == Memory:
+	case r.Share > aboveRoof && r.Roof == Compute:
+		return Compute, verdict + ", so it uses faster units, or does fewer flops than stated, or the peak was measured on a busy machine"
+	case r.Share > aboveRoof:
 		return Cache, verdict + ", so its data must stay in a cache or it moves less than that"
 	case r.Share >= busyFrom:
 		return r.Roof, verdict
@@ -106,7 +118,7 @@ func (s subject) bottleneck() (name, verdict string) {
 // capped sets a finding's gain to what the fault itself costs, or to less if that would take
 // another unit past its limit. The load is that which remains once the fault is mended.
 func (f Finding) capped(cost float64, method string, remaining load) *Finding {
-	unit, busiest := "DRAM", remaining.memory
+	unit, busiest := dram, remaining.memory
 	if remaining.compute > busiest {
 		unit, busiest = "the arithmetic units", remaining.compute
 	}
@@ -129,7 +141,9 @@ func (s subject) findings() (found []Finding) {
 		s.partialWave, s.partialWarp, s.lowOccupancy, s.spills, s.divergence, s.doubles, s.wastedSectors, s.bankConflicts,
 	} {
 		if f := rule(); f != nil {
-			f.Kernel = s.name
+			if f.Kernel = s.name; s.guessesLoad() && strings.Contains(f.Method, dram) {
+				f.Method += "; that load is itself an estimate, from the arguments' sizes"
+			}
 			found = append(found, *f)
 		}
 	}

@@ -119,8 +119,9 @@ func (r *Roofline) text(precision string) (lines []string) {
 			lines = append(lines, line+note)
 		}
 	}
-	var estimate string
+	var estimate, about string
 	if r.Estimated {
+		about = "an estimated "
 		estimate = " (an estimate from the arguments' sizes; state bytes in [kernel])"
 	}
 	if precision != "" {
@@ -131,7 +132,7 @@ func (r *Roofline) text(precision string) (lines []string) {
 	if lines == nil {
 		return []string{fmt.Sprintf("at %s of the %s roof", percent(r.Share), r.Roof)}
 	} else if r.Intensity > 0 && r.Ridge > 0 {
-		lines = append(lines, fmt.Sprintf("%s FLOP a byte, under the %s roof; the roofs meet at %s", figure(r.Intensity), r.Roof, figure(r.Ridge)))
+		lines = append(lines, about+fmt.Sprintf("%s FLOP a byte, under the %s roof; the roofs meet at %s", figure(r.Intensity), r.Roof, figure(r.Ridge)))
 	}
 	return lines
 }

@@ -98,7 +98,8 @@ func (a *app) analyzePipeline(ctx context.Context, path string, options pipeline
 		return nil, err
 	}
 	if p.Plans[0].IsGraph() {
-		return nil, core.BadInput(path, "analyze takes one kernel a job, and a [graph] has many; `tunerd run` says which it fused and why")
+		return nil, core.BadInput(path, "a [graph] has its own account of which operators are worth fusing, with measured gains: "+
+			"`tunerd run %[1]s` makes it, and `tunerd report %[1]s` shows it again under Fusion", shellescape.Quote(path))
 	}
 	hooks := pipeline.Hooks{Setup: func(argv []string) { fmt.Fprintln(a.progress, "setup:", shellescape.QuoteCommand(argv)) }}
 	var results []core.Result

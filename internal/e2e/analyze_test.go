@@ -1,10 +1,13 @@
 package e2e
 
 import (
+	"fmt"
+	"os"
 	"os/exec"
 	"path/filepath"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/tunerd/tunerd/internal/analysis"
 )
@@ -59,6 +62,43 @@ func TestPeaksAreMeasuredOnceAndKeptWithTheRun(t *testing.T) {
 		t.Errorf("without a cache, the peak is missing because %q", reason)
 	}
 	p.tunerd(0, "analyze", "tune.toml").prints(`Config +cost=2`, `Time +2 ms \(default 4\)`, `GB/s.*an estimate`, `Missing +energy`)
+}
+
+func TestLowPeaksHeal(t *testing.T) {
+	p := newProject(t, priced+"flops = 2000\nbytes = 2000\n"+threeCosts)
+	home := t.TempDir()
+	p.env = append(p.env, "XDG_CACHE_HOME="+home, "OMP_NUM_THREADS=1")
+	p.analyze("tune.toml")
+	files, err := filepath.Glob(filepath.Join(home, "tunerd/peaks/*"))
+	if p.must(err); len(files) != 1 {
+		t.Skip("missing tool: a cache folder that follows XDG_CACHE_HOME, and OpenMP")
+	}
+	// The kernel does 0.001 GFLOP/s.
+	for _, c := range []struct {
+		peak  float64
+		age   time.Duration
+		heals bool
+	}{{0.01, time.Hour, false}, {0.0001, time.Hour, true}, {0.01, 48 * time.Hour, true}} {
+		p.must(os.WriteFile(files[0], fmt.Appendf(nil, `{"metrics": {"peak_bandwidth": 5000, "float32": %g}}`, c.peak), 0o600))
+		p.must(os.Chtimes(files[0], time.Time{}, time.Now().Add(-c.age)))
+		r := p.analyze("tune.toml").Roofline
+		equal(t, fmt.Sprint("healed from ", c), r.PeakGflops > c.peak, c.heals)
+		equal(t, "the higher peak", r.PeakBandwidth, 5000)
+	}
+}
+
+func TestAClusterJobsProfileGivesTheReason(t *testing.T) {
+	f := newFarm(t, priced+"flops = 2000\n"+threeCosts, 1)
+	profile := f.begin().jobs()[0].Best.Profile
+	equal(t, "the reason", strings.Contains(profile.Missing["profile"], "ran on a cluster"), true)
+	equal(t, "the job's own figure", profile.Metrics["gflops"], 0.001)
+	f.tunerd(0, "report", "tune.toml").prints(`no roofline: the kernel ran on a cluster`)
+	f.tunerd(0, "analyze", "tune.toml", "--executor", "cluster").prints(`Missing .*ran on a cluster`)
+}
+
+func TestAnalyzeSendsAGraphToItsOwnReport(t *testing.T) {
+	t.Parallel()
+	newProject(t, graphPipeline).tunerd(2, "analyze", "tune.toml").says("`tunerd report tune.toml` shows it again under Fusion")
 }
 
 func TestPeaksOfAnOpenCLDevice(t *testing.T) {

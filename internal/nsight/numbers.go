@@ -1,6 +1,7 @@
 package nsight
 
 import (
+	"fmt"
 	"math"
 	"strconv"
 	"strings"
@@ -44,20 +45,44 @@ func scaleOf(unit string) float64 {
 var (
 	decimalPoint = strings.NewReplacer(",", "", "'", "", "’", "", " ", "", "\u00a0", "", "\u202f", "")
 	decimalComma = strings.NewReplacer(",", ".", ".", "", "'", "", "’", "", " ", "", "\u00a0", "", "\u202f", "")
-	// surelyDecimalComma matches what cannot be a number with a decimal point.
-	surelyDecimalComma = lazy.Regexp(`,(\d{1,2}|\d{4,})$|\.\d{3}[.,]\d`)
+
+	// These match what can have only that decimal mark, and then what can have either.
+	surelyPoint = lazy.Regexp(surely(`\.`, ","))
+	surelyComma = lazy.Regexp(surely(",", `\.`))
+	eitherPoint = lazy.Regexp(`^[1-9]\d{0,2}\.\d{3}$`)
 )
 
+// surely matches a mark that no group of thousands could have, or the other mark in one.
+func surely(mark, other string) string {
+	return fmt.Sprintf(`%[1]s(\d{1,2}|\d{4,}|\d+[eE][-+]?\d+)$|(^0|\d{4})%[1]s\d+$|%[2]s\d{3}[.,]\d`, mark, other)
+}
+
 // styleOf judges by all the numbers of a file, since "1,420" alone could be either.
-func styleOf(launches []*Launch) *strings.Replacer {
+func styleOf(launches []*Launch) (*strings.Replacer, error) {
+	var point, comma, either string
 	for _, l := range launches {
 		for _, r := range l.readings {
-			if (strings.Contains(r.text, ",") || strings.Count(r.text, ".") > 1) && surelyDecimalComma().MatchString(r.text) {
-				return decimalComma
+			points, commas := strings.Count(r.text, "."), strings.Count(r.text, ",")
+			if point == "" && (points > 0 || commas > 1) && surelyPoint().MatchString(r.text) {
+				point = r.text
+			} else if point == "" && either == "" && points == 1 && eitherPoint().MatchString(r.text) {
+				either = r.text
+			}
+			if comma == "" && (commas > 0 || points > 1) && surelyComma().MatchString(r.text) {
+				comma = r.text
 			}
 		}
 	}
-	return decimalPoint
+	const remedy = `export it again with LC_ALL=C, and do not save it from a spreadsheet`
+	switch {
+	case point != "" && comma != "":
+		return nil, fmt.Errorf("it mixes two ways to write numbers: a point marks decimals in %.40q, and cannot in %.40q; %s", point, comma, remedy)
+	case comma != "":
+		return decimalComma, nil
+	case point == "" && either != "":
+		return nil, fmt.Errorf("no number in it tells whether the point in %q marks decimals or thousands; %s", either, remedy)
+	}
+	return decimalPoint, nil
 }
 
 // largest is above any real count, and keeps products and sums finite.

@@ -68,7 +68,10 @@ func Read(from io.Reader) ([]*Launch, error) {
 	case len(r.launches) == 0:
 		return nil, errors.New("it has a header and no kernels")
 	}
-	style := styleOf(r.launches)
+	style, err := styleOf(r.launches)
+	if err != nil {
+		return nil, err
+	}
 	var missing map[string]string
 	for _, l := range r.launches {
 		l.Profile, l.readings = l.profile(style), nil

@@ -110,6 +110,19 @@ func TestRefusals(t *testing.T) {
 	}
 }
 
+func TestNumbersOfUncertainStyleAreRefused(t *testing.T) {
+	for values, want := range map[string]string{
+		`"1.500.000","400","62.50"`: `decimals in "62.50", and cannot in "1.500.000"`,
+		`"1,500,000","400","62,50"`: `decimals in "1,500,000", and cannot in "62,50"`,
+		`"0.125","1.400,5","62"`:    `decimals in "0.125", and cannot in "1.400,5"`,
+		`"1.500","400","62"`:        `whether the point in "1.500" marks decimals or thousands`,
+	} {
+		if _, err := Read(strings.NewReader(rawHeader + rawUnits + `"ns","byte/s","%"` + "\n" + launch + values)); err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("%s: got %v, want %q", values, err, want)
+		}
+	}
+}
+
 func FuzzRead(f *testing.F) {
 	f.Add(raw)
 	f.Add(details)

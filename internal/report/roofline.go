@@ -46,11 +46,11 @@ func (d *Document) roofline() Roofline {
 	why := d.Best.Profile.Missing
 	switch place := cmp.Or(analysis.RooflineOf(d.Best.Profile), &analysis.Roofline{}); {
 	case place.Gflops == 0:
-		r.Missing = "the pipeline states no flops"
+		r.Missing = cmp.Or(why[core.MetricGflops], "the pipeline states no flops")
 	case place.Bandwidth == 0:
-		r.Missing = "the pipeline states no bytes"
+		r.Missing = cmp.Or(why[core.MetricBandwidth], "the pipeline states no bytes")
 	case place.Ridge == 0:
-		r.Missing = cmp.Or(why[core.MetricPeakBandwidth], why[core.MetricPeakGflops], why["profile"], "the device's peaks are unknown")
+		r.Missing = cmp.Or(why[core.MetricPeakBandwidth], why[core.MetricPeakGflops], why[core.WholeProfile], "the device's peaks are unknown")
 	}
 	return r
 }
