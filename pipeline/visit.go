@@ -20,11 +20,12 @@ type Prepared struct {
 // CheckVisit refuses a pipeline whose jobs are not each one thing to build and time.
 func (p *Pipeline) CheckVisit() error {
 	for _, plan := range p.Plans {
-		if plan.target.replay != nil {
+		switch {
+		case plan.target.replay != nil:
 			return p.blame(core.BadInput("replay", "a recording has no source to build and time"), plan.label)
-		} else if plan.IsGraph() {
+		case plan.IsGraph():
 			return p.blame(core.BadInput("graph", "a [graph] has no source of its own to build and time; `tunerd run --emit DIR` writes its kernels"), plan.label)
-		} else if plan.executor.clustered {
+		case plan.executor.clustered:
 			return p.blame(core.BadInput("executor", "both versions must be timed on one device, so not on a cluster; give --executor NAME for this machine's"), plan.label)
 		}
 	}

@@ -2,6 +2,7 @@ package analysis
 
 import (
 	"cmp"
+	"fmt"
 	"math"
 	"slices"
 
@@ -58,6 +59,22 @@ func Effects(trials []core.Trial, maximize bool) []Effect {
 	}
 	slices.SortStableFunc(effects, func(a, b Effect) int { return cmp.Compare(b.Share, a.Share) })
 	return effects
+}
+
+// Caveat returns a sentence if there are too few trials to tell the effects apart, or else "".
+func Caveat(effects []Effect) string {
+	var fitted, trials int
+	for _, e := range effects {
+		fitted, trials = fitted+len(e.Levels)-1, 0
+		for _, level := range e.Levels {
+			trials += level.Trials
+		}
+	}
+	// A lone parameter has none to be confused with.
+	if len(effects) < 2 || trials >= 2*fitted {
+		return ""
+	}
+	return fmt.Sprintf("With %d working trials the parameters cannot be told apart, so small shares mean little.", trials)
 }
 
 // ranking holds the working trials of a run.

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"math"
 	"math/rand/v2"
+	"strings"
 	"testing"
 
 	"github.com/tunerd/tunerd/core"
@@ -89,5 +90,14 @@ func BenchmarkEffects(b *testing.B) {
 				Effects(trials, false)
 			}
 		})
+	}
+}
+
+func TestFewTrialsClearNoParameter(t *testing.T) {
+	for trials, want := range map[int]string{1: "With 3 working trials", 10: "little effect: a, b"} {
+		levels := []Level{{Trials: trials}, {Trials: trials}, {Trials: trials}}
+		if got := effectsText("time", []Effect{{"a", 0, levels}, {"b", 0, levels}}); len(got) != 1 || !strings.HasPrefix(got[0], want) {
+			t.Errorf("got %q, want %q", got, want)
+		}
 	}
 }

@@ -247,7 +247,9 @@ func effectsText(objective string, effects []Effect) (lines []string) {
 	if len(slight) > shownEffects {
 		slight = []string{fmt.Sprintf("%d others", len(slight))}
 	}
-	if slight != nil {
+	if caveat := Caveat(effects); caveat != "" {
+		lines = append(lines, caveat)
+	} else if slight != nil {
 		lines = append(lines, "little effect: "+strings.Join(slight, ", "))
 	}
 	return lines

@@ -122,6 +122,9 @@ func (d *Document) effectsSection() section {
 		})
 		s.notes = []string{"A share is that of the variation between trials which the parameter explains."}
 	}
+	if caveat := analysis.Caveat(d.Effects); caveat != "" {
+		s.notes = append(s.notes, caveat)
+	}
 	return s
 }
 

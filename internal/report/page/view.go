@@ -24,6 +24,7 @@ type view struct {
 	Progress  []report.Step          `json:"progress"`
 	Standings []report.Standing      `json:"standings"`
 	Effects   []analysis.Effect      `json:"effects"`
+	Caveat    string                 `json:"effectsCaveat"`
 	Roofline  []report.RooflinePoint `json:"roofline"`
 	RoofNotes []string               `json:"roofNotes"`
 	Front     []report.Goal          `json:"front,omitempty"`
@@ -35,7 +36,7 @@ type view struct {
 func viewOf(d *report.Document) view {
 	v := view{
 		Name: report.Clean(d.Name), Origin: d.Origin(), State: d.State, Objective: d.Objective, Maximize: d.Maximize,
-		Replayed: d.Replayed(), Brief: d.Brief(), Progress: d.Progress, Standings: d.Standings, Effects: d.Effects,
+		Replayed: d.Replayed(), Brief: d.Brief(), Progress: d.Progress, Standings: d.Standings, Effects: d.Effects, Caveat: analysis.Caveat(d.Effects),
 		Roofline: d.Roofline.Points, RoofNotes: d.Roofline.Sentences(), Failures: d.Failures, Tables: d.Tables(), Trials: columnsOf(d),
 	}
 	if d.Front != nil {

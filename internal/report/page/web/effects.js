@@ -54,13 +54,14 @@ export function effectsSection(redraw) {
   });
   const { element, note, body } = panel("effects", "What each parameter does", more);
   body.className = "cards";
-  note.textContent =
+  const legend =
     "The percentage is its share of the variation between trials. " +
     "Each bar runs from a value's best trial to its median one, all on one scale.";
   return {
     element,
     show(run) {
       const { effects } = run;
+      note.textContent = `${legend} ${run.effectsCaveat}`.trim();
       element.hidden = effects.length === 0;
       more.hidden = effects.length <= fewEffects;
       more.textContent = all ? "Show fewer" : `Show all ${effects.length}`;

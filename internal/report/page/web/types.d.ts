@@ -13,6 +13,7 @@ export interface Run {
   progress: Step[];
   standings: Standing[];
   effects: Effect[];
+  effectsCaveat: string;
   roofline: RooflinePoint[];
   roofNotes: string[];
   /** The two metrics to start with, if any two vary. */
