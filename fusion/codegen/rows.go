@@ -30,6 +30,8 @@ type pass struct {
 	needs []*graph.Tensor
 	// keeps holds the values that must outlast the pass, if rows are held.
 	keeps map[*graph.Tensor]bool
+	// exponential is set if the pass is the first to compute an Exp.
+	exponential bool
 }
 
 // A total is a reduction in progress.
@@ -74,6 +76,7 @@ func (g *generator) passes() []pass {
 		for _, t := range op.Tensors() {
 			at = max(at, level[t])
 		}
+		passes[at].exponential = passes[at].exponential || op.Kind == graph.Exp
 		if level[op.Out] = at; op.Kind.Reduction() {
 			level[op.Out], perRow.known[op.Out] = at+1, true
 			passes = append(passes, make([]pass, max(0, at+2-len(passes)))...)

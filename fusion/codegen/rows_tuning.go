@@ -2,7 +2,10 @@ package codegen
 
 import "slices"
 
-const perStep = "vectors_per_step"
+const (
+	perStep       = "vectors_per_step"
+	shortRowBytes = 4096
+)
 
 // tuneRowsOnCPU gives each row to one thread.
 func (g *generator) tuneRowsOnCPU(rows, columns int, loop rowsLoop) {
@@ -18,18 +21,22 @@ func (g *generator) tuneRowsOnCPU(rows, columns int, loop rowsLoop) {
 	g.prefetch(loop.Passes)
 }
 
-// prefetch asks for a later row, so that memory is busy while the processor computes. The
-// second pass asks if there is one, and gains most where a third follows.
+// prefetch asks for a later row, so that memory is busy all the time. A later pass that
+// takes exponentials leaves it idle longest. Failing that, the reads overlap the last pass's stores.
 func (g *generator) prefetch(passes []pass) {
 	columns, p := g.group.Domain.Last(), &passes[0]
 	if g.dialect != C || g.group.Domain.Size() == columns {
 		return
 	}
-	if len(passes) > 1 && passes[1].Work != nil {
-		p = &passes[1]
+	for at := 1; at < len(passes) && (p == &passes[0] || !p.exponential); at++ {
+		if passes[at].Work != nil {
+			p = &passes[at]
+		}
 	}
+	// The next short row is too near to arrive in time.
+	ahead := choice(columns*g.real.Size() > shortRowBytes, 1, 2)
 	if p.Prefetch = g.prefetches("(row + prefetch_rows) * COLUMNS + column"); p.Prefetch != nil {
-		g.tune("prefetch_rows", []int{0, 1, 2}, choice(len(passes) > 2, choice(columns > longRow, 1, 2), 0))
+		g.tune("prefetch_rows", []int{0, 1, 2}, choice(p == &passes[0], 0, ahead))
 	}
 }
 
