@@ -5,6 +5,7 @@ It runs from an unpacked bundle (make gpu-bundle), and exits 1 if a check fails.
 """
 
 import argparse
+import importlib.util
 import json
 import os
 import re
@@ -186,8 +187,24 @@ def products() -> Figures:
     return {"ok": all(row["verified"] for row in rows.values()), "rows": rows}
 
 
+def peers() -> Figures:
+    """Live beside Kernel Tuner, OpenTuner and Optuna, tunerd must come within 5% ten times sooner."""
+    needed = ("kernel_tuner", "opentuner", "optuna", "psutil", "cupy")
+    if missing := [name for name in needed if not importlib.util.find_spec(name)]:
+        return {"skipped": f"no {', '.join(missing)}: install bench/peers/requirements.txt and CuPy"}
+    pipelines = [HERE / "examples" / name / "tune.toml" for name in ("matmul-cuda", "convolution-cuda")]
+    with tempfile.NamedTemporaryFile() as output:
+        flags = (f"--tunerd={TUNERD}", f"--output={output.name}", "--seeds=3", "--parts", "sweep", "search")
+        done = call(sys.executable, HERE / "bench/peers/compare.py", *pipelines, *flags)
+        if done.returncode != 0:
+            raise RuntimeError(done.stderr[-2000:])
+        figures: Figures = json.load(output)
+    return figures | {"ok": all(row["ratio"] >= 10 for row in figures["search"].values())}
+
+
 CHECKS: dict[str, Callable[[], Figures]] = {
-    check.__name__: check for check in (suite, examples, accuracy, large_outputs, contention, sweep, graphs, products)
+    check.__name__: check
+    for check in (suite, examples, accuracy, large_outputs, contention, sweep, graphs, products, peers)
 }
 
 
