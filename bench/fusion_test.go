@@ -49,7 +49,8 @@ func needNumPy(b *testing.B) {
 }
 
 // BenchmarkFusion runs the memory-bound graphs on tensors of twice the last-level
-// cache each. The copy is the faster of a tuned kernel's and NumPy's.
+// cache each. The copy is the faster of a tuned kernel's and NumPy's. NumPy uses one
+// core and allocates its results, while the kernels may use every core.
 func BenchmarkFusion(b *testing.B) {
 	needNumPy(b)
 	const rowBytes = 4096 * 4
@@ -59,6 +60,9 @@ func BenchmarkFusion(b *testing.B) {
 			copied, numpyMS := tuneGraph(b, "copy", rows)
 			tuned, _ := tuneGraph(b, name, rows)
 			bandwidth, copyBandwidth := float64(tuned.Bytes)/tuned.Time/1e6, float64(copied.Bytes)/min(copied.Time, numpyMS)/1e6
+			if tuned.Kernels != 1 {
+				b.Fatalf("%d kernels won, whose traffic between them would count as bandwidth", tuned.Kernels)
+			}
 			b.ReportMetric(*tuned.Speedup, "x-unfused")
 			b.ReportMetric(bandwidth, "GB/s")
 			b.ReportMetric(copyBandwidth, "copy-GB/s")

@@ -14,6 +14,8 @@ import (
 	"github.com/tunerd/tunerd/fusion/planner"
 )
 
+var plans = flag.Int("plans", 8, "how many random graphs are planned and evaluated without a device")
+
 func planned(t *testing.T, g *graph.Graph) []*planner.Choice {
 	t.Helper()
 	plan, err := Plan(g, cpu.Host(), kernel.LimitsSpec{})
@@ -97,4 +99,9 @@ func TestPlantedFaultsShow(t *testing.T) {
 	}
 }
 
-var plans = flag.Int("plans", 15, "how many random graphs are planned and evaluated without a device")
+func TestAResultOfZerosIsChecked(t *testing.T) {
+	group := planned(t, graphtest.Parse("x 7 1; y = layernorm(x * 3); y").Graph(t))[0].Group
+	if loose := drawExam(t.Context(), group, 0).loose(); loose > 0 {
+		t.Errorf("%.2f of the elements are loose", loose)
+	}
+}

@@ -95,7 +95,6 @@ func TestOnlyAMeaningfulCheckVerifies(t *testing.T) {
 		// A right kernel differs from float64 wherever x / 3 * 3 rounds to another number than x.
 		source("x 31 33; y = where(x > 0.5, x / 3 * 3 > x, x); y"): true,
 		source("x 5 7; y = log(x); y"):                             true,
-		source("x 7 1; y = layernorm(x * 3); y"):                   true,
 		source("x 5 7; y = log(x - 2); y"):                         false,
 		"verify.enabled = false\n" + source("x 5 7; y = -x; y"):    false,
 	} {

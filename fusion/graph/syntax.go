@@ -77,11 +77,12 @@ func (p *parser) fail(format string, args ...any) {
 }
 
 func (p *parser) unexpected(wanted string) {
-	if p.token == "" {
+	switch p.token {
+	case "":
 		p.fail("expected %s, but the statement ends", wanted)
-	} else if p.token == "." {
+	case ".":
 		p.fail("a tensor has no methods or attributes: x.sum() is sum(x), and a @ b.T is matmul(a, b, transpose_b=True)")
-	} else {
+	default:
 		p.fail("expected %s, not %.40q", wanted, p.token)
 	}
 }
