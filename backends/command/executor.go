@@ -11,7 +11,6 @@ import (
 	"sync"
 	"time"
 
-	"github.com/tunerd/tunerd/backends/cpu"
 	"github.com/tunerd/tunerd/core"
 	sdk "github.com/tunerd/tunerd/sdk/executor"
 	"github.com/tunerd/tunerd/sdk/store"
@@ -98,9 +97,10 @@ func (e *executor) project(target core.Target) (*project, error) {
 
 // Describe implements [core.Executor].
 func (e *executor) Describe(_ context.Context, target core.Target) (core.Description, error) {
-	d := core.Description{Name: Kind, Devices: []core.Device{cpu.Host()}, EnforcesTimeout: true}
-	if target.Kind == "" {
-		return d, nil
+	device, err := machine()
+	d := core.Description{Name: Kind, Devices: []core.Device{device}, EnforcesTimeout: true}
+	if target.Kind == "" || err != nil {
+		return d, err
 	}
 	p, err := decode(target, nil)
 	if err != nil {

@@ -95,20 +95,20 @@ func (f *folder) moveTo(root string) error {
 }
 
 // walk visits each path under the root, and says whether it is still as it was arranged.
-func (f *folder) walk(visit func(path string, info fs.FileInfo, intact bool) error) error {
+func (f *folder) walk(visit func(path string, d fs.DirEntry, intact bool) error) error {
 	return filepath.WalkDir(f.root, func(full string, d fs.DirEntry, err error) error {
 		if err != nil || full == f.root {
 			return err
+		}
+		path := full[len(f.root)+1:]
+		if !d.IsDir() {
+			return visit(path, d, f.stamps[path] == stampOf(full))
 		}
 		info, err := d.Info()
 		if err != nil {
 			return err
 		}
-		path := full[len(f.root)+1:]
-		if info.IsDir() {
-			return visit(path, info, f.held[path] == folderEntry && info.Mode()&0o700 == 0o700)
-		}
-		return visit(path, info, f.stamps[path] == stampOf(full))
+		return visit(path, d, f.held[path] == folderEntry && info.Mode()&0o700 == 0o700)
 	})
 }
 
@@ -118,13 +118,13 @@ func (f *folder) arrange(want layout) error {
 		return err
 	}
 	missing := maps.Clone(want)
-	err := f.walk(func(path string, info fs.FileInfo, intact bool) error {
+	err := f.walk(func(path string, d fs.DirEntry, intact bool) error {
 		if intact && f.held[path] == want[path] {
 			delete(missing, path)
 			return nil
 		}
 		delete(f.stamps, path)
-		if err := removeAll(filepath.Join(f.root, path)); err != nil || !info.IsDir() {
+		if err := removeAll(filepath.Join(f.root, path)); err != nil || !d.IsDir() {
 			return err
 		}
 		return fs.SkipDir

@@ -13,8 +13,9 @@ import (
 )
 
 // tuningVariable matches the inherited variables that commonly change what is built, or how fast it runs.
+// What CUDA_VISIBLE_DEVICES picks is in the device, so that GPUs of one model share results.
 var tuningVariable = lazy.Regexp(`^(CC|CXX|FC|\w*FLAGS|CPATH|(LD_)?LIBRARY_PATH|LD_PRELOAD|PYTHONPATH|CMSSW_VERSION|` +
-	`(OMP|GOMP|KMP|MKL|OPENBLAS)_\w+|(CUDA|HIP|ROCR)_VISIBLE_DEVICES)=`)
+	`(OMP|GOMP|KMP|MKL|OPENBLAS)_\w+|(HIP|ROCR)_VISIBLE_DEVICES)=`)
 
 // compilers are those that a tool such as make commonly calls.
 var compilers = []string{"cc", "c++", "gcc", "g++", "clang", "gfortran", "nvcc"}

@@ -22,11 +22,11 @@ func pack(f *folder, into store.Store) (core.Digest, error) {
 	}
 	defer os.Remove(file.Name())
 	archive := tar.NewWriter(file)
-	err = f.walk(func(path string, info fs.FileInfo, intact bool) error {
+	err = f.walk(func(path string, d fs.DirEntry, intact bool) error {
 		if intact {
 			return nil
 		}
-		return addProduct(archive, path, filepath.Join(f.root, path), info)
+		return addProduct(archive, path, filepath.Join(f.root, path), d)
 	})
 	if err = errors.Join(err, archive.Close(), file.Close()); err != nil {
 		return "", err
@@ -38,7 +38,11 @@ func pack(f *folder, into store.Store) (core.Digest, error) {
 	return digest, into.Import(file.Name(), digest)
 }
 
-func addProduct(archive *tar.Writer, name, path string, info fs.FileInfo) (err error) {
+func addProduct(archive *tar.Writer, name, path string, d fs.DirEntry) error {
+	info, err := d.Info()
+	if err != nil {
+		return err
+	}
 	header := &tar.Header{Name: name, Mode: int64(info.Mode().Perm())}
 	switch info.Mode().Type() {
 	case fs.ModeDir:

@@ -4,10 +4,12 @@ package command
 
 import (
 	"encoding/json"
+	"fmt"
 	"maps"
 	"slices"
 
 	"github.com/tunerd/tunerd/core"
+	"github.com/tunerd/tunerd/sdk/store"
 )
 
 // Kind is that of the targets, and the name of the executor.
@@ -70,6 +72,25 @@ type Group struct {
 func InPlace(target core.Target) bool {
 	var spec Spec
 	return target.Kind == Kind && json.Unmarshal(target.Spec, &spec) == nil && spec.InPlace
+}
+
+// CheckShared returns an error unless this machine has the files that a program reads where
+// they lie, as the machine that described the target had them.
+func CheckShared(target core.Target) error {
+	var spec Spec
+	if target.Kind != Kind {
+		return nil
+	} else if err := json.Unmarshal(target.Spec, &spec); err != nil {
+		return err
+	}
+	for _, path := range sortedKeys(spec.Shared) {
+		if digest, err := store.SumFile(path); err != nil {
+			return fmt.Errorf("an input with an absolute path is not sent: %w", err)
+		} else if digest != spec.Shared[path] {
+			return fmt.Errorf("its own %s differs from the job's", path)
+		}
+	}
+	return nil
 }
 
 // TimedOutside reports whether the metric "time" is the wall time of a run.
