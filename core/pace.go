@@ -20,6 +20,10 @@ type Pace struct {
 	Objective string  `json:"objective"`
 }
 
+// Level returns a loss that was measured at this pace, on the job's own scale. A loss is
+// the objective, negated if that is maximized.
+func (p Pace) Level(loss float64) float64 { return levelled(loss, p.Times) }
+
 // pacing is a worker's part in the race.
 type pacing struct {
 	// pace is 0 until it is known, and always on one machine.

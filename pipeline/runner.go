@@ -26,20 +26,21 @@ type runner struct {
 }
 
 func newRunner(ctx context.Context, p *Pipeline, hooks Hooks) (*runner, error) {
-	host, err := plugins.NewHost(p.options.Log)
+	r := &runner{Pipeline: p, hooks: hooks, executors: map[choice]*local.Executor{}}
+	err := r.joinCluster(ctx)
+	if err == nil {
+		r.host, err = plugins.NewHost(p.options.Log)
+	}
 	if err != nil {
+		r.leaveCluster()
 		return nil, err
 	}
-	r := &runner{Pipeline: p, hooks: hooks, host: host, executors: map[choice]*local.Executor{}}
 	if p.cached() && p.options.Cache == nil {
 		r.store = sync.OnceValues(func() (*cache.SQLite, error) { return OpenCache(ctx, p.cachePath) })
 		// The cache opens while the executor starts. Whoever needs it gets the error.
 		go func() { _, _ = r.store() }()
 	}
-	if err = r.joinCluster(ctx); err == nil {
-		err = r.splitByKind(ctx)
-	}
-	if err != nil {
+	if err := r.splitByKind(ctx); err != nil {
 		r.close()
 		return nil, err
 	}
@@ -202,6 +203,7 @@ func (r *runner) addWorkload(ctx context.Context, plan *Plan, w workload, job *c
 		return err
 	}
 	target.Options = plan.executor.options
+	leaveCacheOut(target, r.cachePath)
 	description, err := job.Executor.Describe(ctx, target)
 	if err != nil {
 		return err

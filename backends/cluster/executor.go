@@ -115,7 +115,7 @@ func (e *Executor) Measure(ctx context.Context, r core.MeasureRequest) (core.Mea
 }
 
 func (e *Executor) call(ctx context.Context, device core.Device, target core.Target, question request) (reply, error) {
-	v, _ := e.picked()
+	v, wanted := e.picked()
 	o := v.find(device.Worker)
 	if o == nil {
 		return reply{}, core.ErrWorkerLost
@@ -126,10 +126,9 @@ func (e *Executor) call(ctx context.Context, device core.Device, target core.Tar
 		return answer, err
 	case answer.Error == "":
 		return answer, answer.err()
-	case len(e.Workers()) > 1:
+	case v.withdraw(o, wanted, answer.err()):
 		// One machine's full disk should not stop the others. A fault of the job's own
 		// comes again, and the last worker reports it.
-		v.withdraw(o, answer.err())
 		return answer, core.ErrWorkerLost
 	}
 	return answer, fmt.Errorf("on the worker %s: %w", o.Name, answer.err())

@@ -49,6 +49,9 @@ type link struct {
 
 func connect(ctx context.Context, server Server, log hclog.Logger) (*link, error) {
 	server = server.withEnvironment()
+	if err := closeToChildren(); err != nil {
+		return nil, fmt.Errorf("hiding the credentials from other processes: %w", err)
+	}
 	a, err := server.addresses()
 	if err != nil {
 		return nil, err

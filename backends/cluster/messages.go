@@ -17,9 +17,9 @@ import (
 	"github.com/tunerd/tunerd/sdk/store"
 )
 
-// protocol changes whenever a worker and a coordinator of different versions could
+// Protocol changes whenever a worker and a coordinator of different versions could
 // misunderstand each other.
-const protocol = 1
+const Protocol = 1
 
 // presence is the value of a worker's key.
 type presence struct {

@@ -96,7 +96,7 @@ func (w *Worker) work(ctx context.Context, r *run) error {
 	}()
 	w.Say("joined the job " + r.name)
 	defer w.Say("left the job " + r.name)
-	value, _ := json.Marshal(presence{Protocol: protocol, Name: w.Name, Builds: w.Builds}) // it always encodes
+	value, _ := json.Marshal(presence{Protocol: Protocol, Name: w.Name, Builds: w.Builds}) // it always encodes
 	return r.watchCoordinator(ctx, r.beat, func() bool {
 		ctx, cancel := context.WithTimeout(ctx, r.beat)
 		defer cancel()

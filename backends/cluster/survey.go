@@ -151,11 +151,13 @@ func (v *survey) ask(m *member) {
 	if len(o.devices) == 0 && o.refusal == nil {
 		o.refusal = errors.New("it has no such device")
 	}
-	v.record(o)
+	v.mu.Lock()
+	defer v.mu.Unlock()
+	v.offers[o.id()] = o
 }
 
 func (v *survey) describe(m *member) (core.Description, error) {
-	if m.Protocol != protocol {
+	if m.Protocol != Protocol {
 		return core.Description{}, errors.New("it runs another version of tunerd")
 	}
 	answer, err := m.call(m.ctx, v.posting, request{})
@@ -169,14 +171,18 @@ func (v *survey) describe(m *member) (core.Description, error) {
 	return description, err
 }
 
-func (v *survey) record(o *offer) {
+// withdraw stops the use of a worker that has broken, unless it is the last of its kind.
+func (v *survey) withdraw(broken *offer, of kind, why error) bool {
 	v.mu.Lock()
 	defer v.mu.Unlock()
-	v.offers[o.id()] = o
+	for _, other := range v.offers {
+		if other != nil && other.member != broken.member && other.ctx.Err() == nil && other.devices[of] != nil {
+			v.offers[broken.id()] = &offer{member: broken.member, refusal: why}
+			return true
+		}
+	}
+	return false
 }
-
-// withdraw stops the use of a worker that has broken.
-func (v *survey) withdraw(o *offer, why error) { v.record(&offer{member: o.member, refusal: why}) }
 
 // find returns the offer of a worker that is still in use, or nil.
 func (v *survey) find(id string) *offer {
@@ -189,16 +195,18 @@ func (v *survey) find(id string) *offer {
 }
 
 // await returns the offers that have devices, once there is one. It waits for the slowest
-// worker if all are wanted, and otherwise for a while.
+// worker if all are wanted, and otherwise for a lease after the first that has devices.
 func (v *survey) await(ctx context.Context, all bool) ([]*offer, error) {
 	var said string
-	for began := time.Now(); ; {
+	for noneAble := time.Now(); ; {
 		offers, awaited := v.poll()
 		s := v.coordinator.current.Load()
 		age := time.Since(s.opened)
 		able := slices.DeleteFunc(slices.Clone(offers), func(o *offer) bool { return o.refusal != nil })
 		settled := awaited == 0 && age > fullGathering
-		if len(able) > 0 && (settled || !all && age > gathering && (awaited == 0 || time.Since(began) > s.beat)) {
+		if len(able) == 0 {
+			noneAble = time.Now()
+		} else if settled || !all && age > gathering && (awaited == 0 || time.Since(noneAble) > beatsPerLease*s.beat) {
 			return able, nil
 		}
 		if settled {

@@ -15,6 +15,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"github.com/tunerd/tunerd/backends/command"
 	"github.com/tunerd/tunerd/backends/local"
 	"github.com/tunerd/tunerd/core"
 	"github.com/tunerd/tunerd/plugins"
@@ -95,31 +96,34 @@ func (b *workbench) station(ctx context.Context, digest core.Digest) (*station, 
 	if err := b.run.downloadJSON(ctx, digest, &p); err != nil {
 		return nil, fmt.Errorf("fetching the job: %w", err)
 	}
+	if err := command.CheckShared(p.Target); err != nil {
+		return nil, err
+	}
 	at := &station{target: p.Target}
 	var err error
 	if at.target.Dir, err = b.fetch(ctx, p); err != nil {
 		return nil, err
 	}
-	var command plugins.Command
+	var plugin plugins.Command
 	for path := range p.Program {
-		command.Path = filepath.Join(at.target.Dir, path)
+		plugin.Path = filepath.Join(at.target.Dir, path)
 	}
-	if command.Path == "" {
-		if command, err = b.worker.Find(p.Executor); err != nil {
+	if plugin.Path == "" {
+		if plugin, err = b.worker.Find(p.Executor); err != nil {
 			return nil, err
 		}
 	}
 	// The driver would keep what it compiles in the home folder.
-	command.Env = append(command.Env, "CUDA_CACHE_PATH="+filepath.Join(string(b.files), "cuda"))
+	plugin.Env = append(plugin.Env, "CUDA_CACHE_PATH="+filepath.Join(string(b.files), "cuda"))
 	key := fmt.Sprint(p.Executor, p.Program)
 	if b.executors[key] == nil {
-		executor, err := local.New(b.host, command)
+		executor, err := local.New(b.host, plugin)
 		if err != nil {
 			return nil, err
 		}
 		b.executors[key] = executor
 	}
-	at.executor, at.program, b.stations[digest] = b.executors[key], command.Path, at
+	at.executor, at.program, b.stations[digest] = b.executors[key], plugin.Path, at
 	return at, nil
 }
 

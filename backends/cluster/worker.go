@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"os"
+	"path/filepath"
 	"runtime"
 	"slices"
 	"sync"
@@ -13,6 +14,7 @@ import (
 	"github.com/hashicorp/go-hclog"
 	"github.com/nats-io/nats.go"
 
+	"github.com/tunerd/tunerd/core"
 	"github.com/tunerd/tunerd/plugins"
 )
 
@@ -21,6 +23,8 @@ const (
 	lookEvery = time.Second
 	// streamNotices is where JetStream says that a stream was made or removed.
 	streamNotices = "$JS.EVENT.ADVISORY.STREAM.*.*"
+	// longestScratch keeps a [plugins.Host] from putting its sockets elsewhere.
+	longestScratch = 60
 )
 
 // Worker offers this machine's devices to every run on a server. Its scratch folders are
@@ -33,8 +37,9 @@ type Worker struct {
 	Builds int
 	// Find returns how to start the named executor.
 	Find func(name string) (plugins.Command, error)
-	Log  hclog.Logger
-	// Say is given a line when the worker is ready, and when it joins or leaves a job.
+	// Log may be nil.
+	Log hclog.Logger
+	// Say is given a line when the worker is ready, and when it joins or leaves a job. It may be nil.
 	Say func(line string)
 }
 
@@ -46,17 +51,20 @@ func (w Worker) Serve(ctx context.Context) error {
 		return err
 	}
 	w.Name, w.Builds = cmp.Or(w.Name, fmt.Sprint(host, "-", os.Getpid())), cmp.Or(w.Builds, runtime.NumCPU())
+	if w.Log == nil {
+		w.Log = hclog.NewNullLogger()
+	}
+	if w.Say == nil {
+		w.Say = func(string) {}
+	}
 	l, err := connect(ctx, w.Server, w.Log)
 	if err != nil {
 		return err
 	}
 	defer l.conn.Close()
-	// A worker that cannot write says so now, and not at its first job.
-	scratch, err := plugins.NewHost(w.Log)
-	if err != nil {
+	if err := w.tryScratch(); err != nil {
 		return err
 	}
-	scratch.Close()
 	notices := make(chan struct{}, 1)
 	_, err = l.conn.Subscribe(streamNotices, func(*nats.Msg) {
 		select {
@@ -87,6 +95,18 @@ func (w Worker) Serve(ctx context.Context) error {
 		}
 	}
 	return nil
+}
+
+// tryScratch has a worker that cannot keep to its scratch folder say so now, and not at its first job.
+func (w *Worker) tryScratch() error {
+	if dir, _ := filepath.Abs(os.TempDir()); len(dir) > longestScratch {
+		return core.BadInput("--scratch", "%s is over %d bytes long, which is too long for the sockets in it; give a shorter path, or a link to it", dir, longestScratch)
+	}
+	host, err := plugins.NewHost(w.Log)
+	if err == nil {
+		host.Close()
+	}
+	return err
 }
 
 // follow joins the runs that are new, and leaves those that are gone.

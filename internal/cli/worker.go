@@ -17,11 +17,11 @@ func (a *app) say(line string) { fmt.Fprintln(a.progress, line) }
 
 // serverFlags have no defaults from the environment, which a help page would show.
 func serverFlags(flags *pflag.FlagSet, server *cluster.Server) {
-	flags.StringVar(&server.URL, "nats-url", "", "reach a cluster's NATS server at `URL` (default: $NATS_URL)")
-	flags.StringVar(&server.Credentials, "nats-creds", "", "log in with the credentials `FILE` (default: $NATS_CREDS)")
+	flags.Var(secretFlag{&server.URL}, "nats-url", "reach a cluster's NATS server at `URL` (default: $NATS_URL)")
+	flags.Var(secretFlag{&server.Credentials}, "nats-creds", "log in with the credentials `FILE` (default: $NATS_CREDS)")
 	flags.StringVar(&server.CA, "nats-ca", "", "trust the certificates in `FILE` (default: $NATS_CA, or the system's)")
 	flags.StringVar(&server.Cert, "nats-cert", "", "present the client certificate `FILE` (default: $NATS_CERT)")
-	flags.StringVar(&server.Key, "nats-key", "", "with the private key `FILE` (default: $NATS_KEY)")
+	flags.Var(secretFlag{&server.Key}, "nats-key", "with the private key `FILE` (default: $NATS_KEY)")
 }
 
 // clusterFlags adds those that say where a pipeline's jobs run.
@@ -45,7 +45,13 @@ A worker runs whatever it is sent. So the server must ask for credentials, and
 one on another machine must use TLS.`,
 		Example: `  NATS_URL=nats://tuner:PASSWORD@localhost tunerd worker
   tunerd worker --nats-url tls://head:4222 --nats-creds tuner.creds --nats-ca ca.pem`,
-		Args: cobra.NoArgs,
+		Args: func(_ *cobra.Command, args []string) error {
+			// It is not quoted, since it may well be a URL with its password.
+			if len(args) > 0 {
+				return core.BadInput("", "worker takes no argument; the server's URL goes in NATS_URL or --nats-url")
+			}
+			return nil
+		},
 		RunE: func(command *cobra.Command, _ []string) error {
 			if command.Flags().Changed("jobs") && worker.Builds < 1 {
 				return core.BadInput("--jobs", "must be over zero")

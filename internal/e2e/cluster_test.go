@@ -124,7 +124,7 @@ func (f *farm) atGate(n int) *clustertest.Worker {
 func TestClusterTunesAKernel(t *testing.T) {
 	f := newFarm(t, timed+"[space.params]\nunused = [1, 2, 3, 4, 5, 6]\n[search]\nstrategy = \"grid\"\n", 2)
 	f.hire("OMP_NUM_THREADS=1977")
-	c := f.begin()
+	c := f.begin("--lease", "30s")
 	j := c.jobs()[0]
 	equal(t, "statuses", j.statuses(), "ok ok ok ok ok ok")
 	equal(t, "verified", j.Best.Verified, true)

@@ -1,0 +1,4 @@
+package cluster
+
+// closeToChildren can do nothing here.
+func closeToChildren() error { return nil }
