@@ -135,6 +135,9 @@ func (s *scheduler) nextFor(w *worker) *trial {
 	room := s.fleet == nil || len(w.trials) < s.quota(w) && len(w.trials)*len(s.devices) < s.pending*len(w.devices)
 	suspect := func(t *trial) bool { return t.losses > 0 }
 	i := slices.IndexFunc(s.toBuild, func(t *trial) bool {
+		if t.failedOn == w && len(s.workers) > 1 {
+			return false
+		}
 		// The trials that fill a worker may be waiting for these. Those that were on a lost
 		// worker go to different ones, so that one killer does not condemn its neighbours.
 		return t == s.baseline || t == t.group.anchor || room && (!suspect(t) || !slices.ContainsFunc(w.trials, suspect))

@@ -88,6 +88,11 @@ func (s *scheduler) buildFinalists(ctx context.Context, field []*finalist) error
 
 // disqualify fails a finalist and its twins.
 func (s *scheduler) disqualify(f *finalist, failure *Failure) {
+	// A broken worker would fail every trial of a resumed job in turn.
+	if s.unproven != nil {
+		s.lose(s.unproven)
+		return
+	}
 	failure.Message = "in the finals: " + failure.Message
 	for _, t := range s.twinsOf(f.trial) {
 		t.Failure = failure

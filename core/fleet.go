@@ -54,6 +54,10 @@ type worker struct {
 
 func (w *worker) host() bool { return w.devices[0].Host }
 
+func (w *worker) release(t *trial) {
+	w.trials = slices.DeleteFunc(w.trials, func(other *trial) bool { return other == t })
+}
+
 // crew is the state of a job's workers.
 type crew struct {
 	// fleet is nil on one machine.
@@ -67,6 +71,8 @@ type crew struct {
 	mostBuilds int
 	// pinned is set while the finals keep to one worker.
 	pinned bool
+	// unproven is the finals' worker if nothing has run well on it yet, and another could take its place.
+	unproven *worker
 	// seeking is set while the finals have no worker.
 	seeking bool
 	// stopWaiting is set while the job waits for a worker.
@@ -151,20 +157,37 @@ func (s *scheduler) lose(w *worker) {
 	w.trials = nil
 }
 
-// reclaim starts a trial afresh, since samples from two workers do not compare. One that
-// was running may be what killed its worker, and is given up if that keeps happening.
-func (s *scheduler) reclaim(t *trial) {
-	s.ready = slices.DeleteFunc(s.ready, func(other *trial) bool { return other == t })
+// forgetWork starts a trial afresh, since samples from two workers do not compare.
+func (s *scheduler) forgetWork(t *trial) {
 	if s.twins[t.twinKey()] == t {
 		delete(s.twins, t.twinKey())
 	}
 	s.forgetOpener(t)
+	t.Trial, t.worker, t.artifacts, t.running = Trial{Config: t.Config, Stage: t.Stage}, nil, nil, false
+}
+
+// seekSecondOpinion sends a default that has failed to another worker, once, and reports whether
+// it did. Until something has run well, nothing else can show that a worker is broken.
+func (s *scheduler) seekSecondOpinion(t *trial) bool {
+	w := t.worker
+	if t != s.baseline || t.Failure == nil || w == nil || t.failedOn != nil || len(s.workers) < 2 {
+		return false
+	}
+	w.release(t)
+	s.forgetWork(t)
+	t.failedOn, s.toBuild = w, slices.Insert(s.toBuild, 0, t)
+	return true
+}
+
+// reclaim takes back a lost worker's trial. One that was running may be what killed it,
+// and is given up if that keeps happening.
+func (s *scheduler) reclaim(t *trial) {
+	s.ready = slices.DeleteFunc(s.ready, func(other *trial) bool { return other == t })
 	if t.running {
 		t.losses++
 	}
 	last := t.worker.Name
-	t.Trial, t.worker, t.artifacts, t.running = Trial{Config: t.Config, Stage: t.Stage}, nil, nil, false
-	if t.losses < mostLosses {
+	if s.forgetWork(t); t.losses < mostLosses {
 		s.toBuild = slices.Insert(s.toBuild, 0, t)
 		return
 	}
@@ -178,13 +201,16 @@ func (s *scheduler) finalsOnOneWorker(ctx context.Context) error {
 	if s.fleet == nil || !slices.ContainsFunc(s.finished, (*trial).eligible) {
 		return s.finals(ctx)
 	}
-	for range mostFinalsLosses {
+	for attempt := range mostFinalsLosses {
 		s.seeking = true
 		err := s.drive(ctx, forever, func() {})
 		if s.seeking = false; err != nil {
 			return err
 		}
 		all, w := s.workers, s.fastestWorker()
+		if s.unproven = nil; attempt == 0 && len(all) > 1 && !s.paced(w) {
+			s.unproven = w
+		}
 		s.takeScaleOf(w)
 		s.setWorkers([]*worker{w})
 		s.pinned, s.job.Builds, s.result.FinalsWorker = true, w.Builds, w.Name

@@ -196,19 +196,47 @@ func TestFinalsStartOverOnAnotherWorker(t *testing.T) {
 	}
 }
 
+// The first worker is given the default, before anything shows what the others can do.
 func TestBrokenWorkerIsLeftOut(t *testing.T) {
-	f := newFarm(3, false)
+	for i := range 4 {
+		f, broken := newFarm(3, i < 2), fmt.Sprint("w", i%2)
+		f.crash = func(_ int64, r core.MeasureRequest) *core.Failure {
+			if r.Device.Worker == broken {
+				return core.Fail(core.StatusRunFailed, "no such library")
+			}
+			return nil
+		}
+		result := tune(t, f.job(t, 20))
+		eachOnce(t, result, 20)
+		if slices.ContainsFunc(result.Trials, func(trial core.Trial) bool { return trial.Failure != nil }) ||
+			len(result.Notes) != 1 || !strings.Contains(result.Notes[0], broken+" was left out") {
+			t.Errorf("%s broken: notes %q, trials %+v", broken, result.Notes, result.Trials)
+		}
+	}
+}
+
+func TestBrokenWorkerCannotFailAResumedJobsFinalists(t *testing.T) {
+	f := newFarm(2, false)
+	job := f.job(t, 10)
+	job.Cache = cache.NewMemory()
+	ctx, stop := context.WithCancel(t.Context())
+	defer stop()
+	job.Observe = func(event core.Event) {
+		if _, finals := event.(core.FinalsStarted); finals {
+			stop()
+		}
+	}
+	_, _ = core.Tune(ctx, job)
 	f.crash = func(_ int64, r core.MeasureRequest) *core.Failure {
-		if r.Device.Worker == "w1" {
+		if r.Device.Worker == "w0" {
 			return core.Fail(core.StatusRunFailed, "no such library")
 		}
 		return nil
 	}
-	result := tune(t, f.job(t, 20))
-	eachOnce(t, result, 20)
-	if slices.ContainsFunc(result.Trials, func(trial core.Trial) bool { return trial.Failure != nil }) ||
-		len(result.Notes) != 1 || !strings.Contains(result.Notes[0], "w1 was left out") {
-		t.Errorf("notes %q, trials %+v", result.Notes, result.Trials)
+	job.Stages[0].Strategy = inOrder(10)
+	result := tune(t, job)
+	if result.FinalsWorker != "w1" || slices.ContainsFunc(result.Trials, func(trial core.Trial) bool { return trial.Failure != nil }) {
+		t.Errorf("the finals ran on %q, and left %+v", result.FinalsWorker, result.Trials)
 	}
 }
 

@@ -115,12 +115,14 @@ func (s *scheduler) judge(t *trial) {
 
 // finish stores a trial, and only then makes it known.
 func (s *scheduler) finish(t *trial) {
-	s.judge(t)
+	if s.judge(t); s.seekSecondOpinion(t) {
+		return
+	}
 	t.done = true
 	s.pending--
 	s.finished = append(s.finished, t)
 	if w := t.worker; w != nil {
-		w.trials = slices.DeleteFunc(w.trials, func(other *trial) bool { return other == t })
+		w.release(t)
 		s.costs.buildMS, s.costs.measureMS = s.costs.buildMS+t.BuildMS, s.costs.measureMS+t.MeasureMS
 	}
 	if t.Status != StatusOK {

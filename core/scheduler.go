@@ -83,6 +83,8 @@ type trial struct {
 	running bool
 	// losses counts the workers that were lost while they ran it.
 	losses int
+	// failedOn is the worker on which it failed as the default, before another tried.
+	failedOn *worker
 	// unbuildable is set for one from the cache that has failed to build again.
 	unbuildable bool
 }
