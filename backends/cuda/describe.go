@@ -62,11 +62,10 @@ func (b *backend) Describe(ctx context.Context, spec *kernel.Spec) (kernel.Platf
 
 // usableDevices lists the GPUs that the compiler can build for, or says why there are none.
 func usableDevices(api *driver.API, compiler *nvrtc.Compiler) ([]core.Device, error) {
-	var version int32
-	if err := api.Check("asking for the driver's version", api.Version(&version)); err != nil {
+	driverMajor, version, err := driverVersion(api)
+	if err != nil {
 		return nil, err
 	}
-	driverMajor := version / 1000
 	if compiler.Major > driverMajor {
 		return nil, &core.UnavailableError{
 			Cause:  fmt.Sprintf("%s makes code for CUDA %d, and the driver runs only CUDA %d", compiler.Path, compiler.Major, driverMajor),
@@ -77,7 +76,6 @@ func usableDevices(api *driver.API, compiler *nvrtc.Compiler) ([]core.Device, er
 	if err != nil {
 		return nil, err
 	}
-	driverVersion := strings.TrimSpace(fmt.Sprintf("%s CUDA %d.%d", nvml.DriverVersion(), driverMajor, version%1000/10))
 	var devices []core.Device
 	unusable := &core.UnavailableError{Cause: "the NVIDIA driver sees no GPU", Remedy: "check nvidia-smi and CUDA_VISIBLE_DEVICES"}
 	for _, gpu := range gpus {
@@ -85,7 +83,7 @@ func usableDevices(api *driver.API, compiler *nvrtc.Compiler) ([]core.Device, er
 		if err != nil {
 			return nil, err
 		}
-		device.Driver, device.Busy = driverVersion, nvml.Watch(gpu.uuid).Processes() > 0
+		device.Driver, device.Busy = version, nvml.Watch(gpu.uuid).Processes() > 0
 		if slices.Contains(compiler.Archs, int32(capability(device))) {
 			devices = append(devices, device)
 		} else {

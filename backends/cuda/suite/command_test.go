@@ -2,6 +2,7 @@ package suite
 
 import (
 	"os"
+	"slices"
 	"strings"
 	"testing"
 
@@ -33,7 +34,7 @@ command = { run = ["echo", "${x}"], inputs = [], metrics.cost.regex = '\d' }
 		{"DOUBLE_GPUS=0", "", false},
 	} {
 		var document struct{ Jobs []core.Result }
-		w.env = append(env, step.setting)
+		w.env = slices.Concat(env, []string{step.setting})
 		if messages, ok := w.tunerd(&document, "run"); !ok {
 			t.Fatal(messages)
 		}
