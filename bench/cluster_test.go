@@ -34,14 +34,15 @@ func sweepOf(b *testing.B, trials int, command string) string {
 func searchS(result core.Result) float64 { return result.Trials[len(result.Trials)-1].ElapsedS }
 
 // BenchmarkClusterSpeedUp gives each worker 30 trials that sleep for a second, and compares the
-// search's rate with one worker's. The finals run on one device, whatever the cluster's size.
+// search's rate with one worker's. The finals run on one device, whatever the cluster's size,
+// so the objective leaves no doubt of the winner and they end soon.
 func BenchmarkClusterSpeedUp(b *testing.B) {
 	const each = 30
 	var alone float64
 	for _, size := range []int{1, 8, 32} {
 		b.Run(fmt.Sprint(size), func(b *testing.B) {
 			_, _, flags := startCluster(b, size)
-			result := tune(b, sweepOf(b, each*size, "run = [\"sleep\", \"1\"]\nenv.X = \"${x}\""), flags...)
+			result := tune(b, sweepOf(b, each*size, "run = [\"sleep\", \"1\"]\nenv.X = \"${x}\"\n[objective]\nminimize = \"time * x * x\""), flags...)
 			if slices.ContainsFunc(result.Trials, func(trial core.Trial) bool { return trial.Reused || trial.Value == nil }) {
 				b.Fatal("not every trial was run")
 			}
@@ -50,7 +51,6 @@ func BenchmarkClusterSpeedUp(b *testing.B) {
 				alone = rate
 			}
 			b.ReportMetric(rate, "trials/s")
-			b.ReportMetric(result.Spent.FinalsS, "finals-s")
 			if alone > 0 {
 				b.ReportMetric(100*rate/alone/float64(size), "%-of-linear")
 			}
@@ -125,7 +125,7 @@ func BenchmarkClusterTimeToFivePercent(b *testing.B) {
 	}
 	recordings, _ := filepath.Glob(filepath.Join(shared, "recordings", "*", "*.json.gz"))
 	recordings = slices.DeleteFunc(recordings, func(path string) bool { return filepath.Base(filepath.Dir(path)) == "t4" })
-	for size := 1; size <= 64; size *= 2 {
+	for size := 1; size <= 64; size *= 4 {
 		b.Run(fmt.Sprint(size), func(b *testing.B) {
 			var report searches.Report
 			args := []string{"bench", "--json", "--strategy=bayesian", "--seeds=3", "--budgets=1", "--jobs=4", fmt.Sprint("--workers=", size)}
