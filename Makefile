@@ -5,7 +5,7 @@ ARCHS := amd64 arm64
 BUNDLE := dist/tunerd-gpu
 PYTHON_SOURCES = $(shell git ls-files '*.py')
 
-.PHONY: build dist test lint bench bench-search bench-peers cuda gpu-bundle generate clean
+.PHONY: build dist test race lint bench bench-search bench-peers cuda gpu-bundle generate clean
 
 build:
 	CGO_ENABLED=0 go build $(STAMP) $(GO_BUILD_FLAGS) -o bin/tunerd ./cmd/tunerd
@@ -14,9 +14,14 @@ build:
 dist:
 	cmd/tunerd/dist.sh $(ARCHS)
 
-# Tests skip where a tool is missing. CI passes TEST_FLAGS='-race -v'.
+# Tests skip where a tool is missing.
 test:
 	go test $(TEST_FLAGS) -timeout 15m ./...
+
+# The packages that share memory between goroutines. The detector slows the rest tenfold.
+race:
+	go test -race -timeout 15m ./core ./cache ./plugins ./pipeline ./backends/cluster ./backends/command ./backends/local \
+		./fusion/eval ./internal/bench ./internal/report/... ./sdk/conformance
 
 # Needs golangci-lint, ruff, mypy and npm.
 lint:

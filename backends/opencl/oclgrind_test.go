@@ -108,6 +108,7 @@ func choose(t *testing.T, from *space.Space, others int) (points []space.Point) 
 
 // shrunk gives pairs of text in an example's pipeline, and what replaces it.
 var shrunk = map[string][]string{
+	"cmssw-opencl":       {"hits = 1000000", "hits = 1003", "[1, 8, 64, 512, 4096]", "[1, 8]"},
 	"matmul-opencl":      {"N = 512", "N = 32"},
 	"convolution-opencl": {"N = 1024", "N = 32", "FILTER = 9", "FILTER = 3"},
 	"reduction-opencl":   {"N = 10_000_000", "N = 5003", "[16, 64, 256, 1024], default = 256", "[2, 3]"},

@@ -44,8 +44,8 @@ func TestAnExecutorIsFoundOnPath(t *testing.T) {
 	for _, executor := range listed.Executors {
 		names += executor.Name + " "
 	}
-	equal(t, "executors", names, "cpu cuda opencl broken mine ")
-	equal(t, "errors of cpu and mine", listed.Executors[0].Error+listed.Executors[4].Error, "")
+	equal(t, "executors", names, "cpu cuda opencl command broken mine ")
+	equal(t, "errors of cpu and mine", listed.Executors[0].Error+listed.Executors[5].Error, "")
 	p.tunerd(2, "run", "tune.toml", "--executor", "mien").says(`did you mean "mine"`)
 
 	equal(t, "winner", p.tune().winner(), "cost=1")

@@ -170,7 +170,7 @@ func (s *session) checkResult(request core.MeasureRequest, result core.Measured)
 
 func (s *session) checkMetrics(metrics map[string]float64) error {
 	for name, value := range metrics {
-		if name != "time" && !slices.Contains(s.description.Metrics, name) {
+		if name != core.MetricTime && name != core.MetricEstimatedBytes && !slices.Contains(s.description.Metrics, name) {
 			return fmt.Errorf("the metric %q is not among the description's", name)
 		}
 		if math.IsNaN(value) || math.IsInf(value, 0) {
