@@ -87,6 +87,14 @@ def counts(process: psutil.Process) -> bool:
     return not flags & forked_without_exec and not COMPILERS.fullmatch(process.name())
 
 
+def mappings(process: psutil.Process) -> list[Any]:
+    """A mapping that grows while the list is read can be in it many times, so the total is checked."""
+    found: list[Any] = process.memory_maps()
+    if sum(mapping.rss for mapping in found) > 1.02 * process.memory_info().rss + 2e6:
+        raise OSError("the mappings changed while they were read")
+    return found
+
+
 def resident_bytes(processes: list[list[Any]]) -> int:
     """Counts the pages of some processes' mappings, those that they share once.
 
@@ -113,7 +121,7 @@ def peak_megabytes(command: Command) -> tuple[float, float]:
         while process.poll() is None:
             with suppress(psutil.Error, OSError):
                 family = [p for p in (root, *root.children(recursive=True)) if counts(p)]
-                seen = [(p.memory_maps(), p.cwd()) for p in family]
+                seen = [(mappings(p), p.cwd()) for p in family]
                 peak = max(peak, resident_bytes([maps for maps, _ in seen]))
                 less = max(less, resident_bytes([maps for maps, folder in seen if folder == seen[0][1]]))
             time.sleep(0.05)
