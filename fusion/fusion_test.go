@@ -2,6 +2,8 @@ package fusion_test
 
 import (
 	"bytes"
+	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
@@ -81,6 +83,14 @@ func TestAPlanThatDisagreesWithTheGraphHasNoWinner(t *testing.T) {
 		if tunedIn == "" {
 			tunedIn = request.Target.Dir
 		} else if tunedIn != request.Target.Dir {
+			// The file must match its digest, whichever of the two reaches the store first.
+			input, err := os.ReadFile(filepath.Join(request.Target.Dir, "input0.npy"))
+			if err == nil {
+				err = os.WriteFile(filepath.Join(request.Target.Dir, "expect0.npy"), input, 0o600)
+			}
+			if err != nil {
+				t.Error(err)
+			}
 			request.Target.Files["expect0.npy"] = request.Target.Files["input0.npy"]
 		}
 		return nil
