@@ -80,11 +80,7 @@ func (p *Pipeline) keepOnly() error {
 
 // chooseConfig returns the default configuration with the given values in place of its own.
 func chooseConfig(sp *space.Space, pairs map[string]string) (space.Config, error) {
-	var config space.Config
-	for point := range sp.Defaults() {
-		config = sp.Config(point)
-		break
-	}
+	config, _ := sp.Default()
 	params := sp.Definition().Params
 	for _, name := range slices.Sorted(maps.Keys(pairs)) {
 		i := slices.Index(config.Names, name)

@@ -21,9 +21,7 @@ func (p *Pipeline) ProfileBuilds(ctx context.Context, arch string, hooks Hooks) 
 	if err := p.checkPlans(); err != nil {
 		return nil, err
 	}
-	uncached := *p
-	uncached.options.NoCache = true
-	r, err := newRunner(ctx, &uncached, hooks)
+	r, err := newRunner(ctx, p.uncached(), hooks)
 	if err != nil {
 		return nil, err
 	}
@@ -47,10 +45,7 @@ func (r *runner) profileBuild(ctx context.Context, plan *Plan, device core.Devic
 	if plan.only != nil {
 		result.Best.Config = *plan.only
 	} else {
-		for point := range plan.Space.Defaults() {
-			result.Best.Config = plan.Space.Config(point)
-			break
-		}
+		result.Best.Config, _ = plan.Space.Default()
 	}
 	w := plan.workloads[0]
 	if plan.target.setup != nil {

@@ -47,6 +47,12 @@ func newRunner(ctx context.Context, p *Pipeline, hooks Hooks) (*runner, error) {
 	return r, nil
 }
 
+func (p *Pipeline) uncached() *Pipeline {
+	copied := *p
+	copied.options.NoCache = true
+	return &copied
+}
+
 func (p *Pipeline) cached() bool { return !p.options.NoCache && p.options.Only == "" }
 
 // OpenCache opens the cache file at path, or the user's default one for "".

@@ -38,9 +38,7 @@ func (p *Pipeline) Visit(ctx context.Context, hooks Hooks, visit func(Prepared) 
 	if err := cmp.Or(p.CheckVisit(), p.checkPlans()); err != nil {
 		return err
 	}
-	uncached := *p
-	uncached.options.NoCache = true
-	r, err := newRunner(ctx, &uncached, hooks)
+	r, err := newRunner(ctx, p.uncached(), hooks)
 	if err != nil {
 		return err
 	}

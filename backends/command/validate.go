@@ -39,9 +39,8 @@ func (s *Spec) Validate(dir string, constants map[string]expr.Value, sp *space.S
 			return core.BadInput("command.flags."+name, `nothing uses this group; add "${%s}" to a command`, name)
 		}
 	}
-	for point := range sp.Defaults() {
-		_, err = p.render(sp.Config(point))
-		break
+	if config, ok := sp.Default(); ok {
+		_, err = p.render(config)
 	}
 	return err
 }

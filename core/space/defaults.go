@@ -105,3 +105,11 @@ func (s *Space) CheckDefaults() error {
 	_, err := c.check(s.terms)
 	return err
 }
+
+// Default returns the first of [Space.Defaults], if there is one.
+func (s *Space) Default() (Config, bool) {
+	for point := range s.Defaults() {
+		return s.Config(point), true
+	}
+	return Config{}, false
+}

@@ -40,16 +40,21 @@ func signedRankChance(values []float64) float64 {
 			negative += i + 1
 		}
 	}
-	// atMost[sum] is the chance that the ranks so far add up to no more than sum.
-	atMost := slices.Repeat([]float64{1}, negative+1)
-	for rank := 1; rank <= len(values); rank++ {
-		for sum := negative; sum >= 0; sum-- {
+	return SignedRankCDF(len(values), negative)[negative]
+}
+
+// SignedRankCDF gives, for each sum up to most, the chance that those of n ranks that are
+// picked at random add up to no more.
+func SignedRankCDF(n, most int) []float64 {
+	atMost := slices.Repeat([]float64{1}, most+1)
+	for rank := 1; rank <= n; rank++ {
+		for sum := most; sum >= 0; sum-- {
 			if atMost[sum] /= 2; sum >= rank {
 				atMost[sum] += atMost[sum-rank] / 2
 			}
 		}
 	}
-	return atMost[negative]
+	return atMost
 }
 
 // Jitter estimates the standard deviation of the difference between two samples, from

@@ -88,27 +88,9 @@ func paired(before, after []float64) Change {
 			}
 		}
 	}
-	atMost := signedRankCDF(len(before))
+	atMost := stats.SignedRankCDF(len(before), len(means))
 	outside, _ := slices.BinarySearch(atMost, alpha/2)
 	return fromShifts(means, outside-1, 2*atMost[min(above, below)])
-}
-
-// signedRankCDF gives the chance that n ranks with random signs have a positive sum of at
-// most each index.
-func signedRankCDF(n int) []float64 {
-	chance := make([]float64, n*(n+1)/2+1)
-	chance[0] = 1
-	for rank := 1; rank <= n; rank++ {
-		for sum := rank * (rank + 1) / 2; sum >= 0; sum-- {
-			if chance[sum] /= 2; sum >= rank {
-				chance[sum] += chance[sum-rank] / 2
-			}
-		}
-	}
-	for sum := 1; sum < len(chance); sum++ {
-		chance[sum] += chance[sum-1]
-	}
-	return chance
 }
 
 // unpaired compares logarithms from two occasions, by the Mann-Whitney test.

@@ -4,12 +4,14 @@ import (
 	"math"
 	"math/rand/v2"
 	"testing"
+
+	"github.com/tunerd/tunerd/core/stats"
 )
 
 // The critical sums are those of the published two-sided 5% table.
 func TestSignedRankTable(t *testing.T) {
 	for n, critical := range map[int]int{6: 0, 10: 8, 20: 52, 30: 137} {
-		if cdf := signedRankCDF(n); cdf[critical] > alpha/2 || cdf[critical+1] <= alpha/2 {
+		if cdf := stats.SignedRankCDF(n, critical+1); cdf[critical] > alpha/2 || cdf[critical+1] <= alpha/2 {
 			t.Errorf("n=%d: the chances around %d are %v", n, critical, cdf[critical:critical+2])
 		}
 	}

@@ -115,18 +115,17 @@ func (all *Baselines) rebuild(ctx context.Context, b *Baseline, job core.Job, ro
 
 // fit returns a stored configuration in today's space. A new parameter takes its default.
 func fit(sp *space.Space, stored space.Config) (space.Config, bool) {
-	for point := range sp.Defaults() {
-		config := sp.Config(point)
-		config.Values = slices.Clone(config.Values)
-		for i, name := range config.Names {
-			if value, known := stored.Get(name); known {
-				config.Values[i] = value
-			}
-		}
-		_, valid := sp.Point(config)
-		return config, valid
+	config, ok := sp.Default()
+	if !ok {
+		return stored, false
 	}
-	return stored, false
+	for i, name := range config.Names {
+		if value, known := stored.Get(name); known {
+			config.Values[i] = value
+		}
+	}
+	_, valid := sp.Point(config)
+	return config, valid
 }
 
 func (c *Comparison) measure(ctx context.Context, b *Baseline, s *sampling, job core.Job, limit time.Duration) error {

@@ -19,8 +19,6 @@ const (
 	leastLasting = 2
 	leastShift   = 0.03
 	shiftToNoise = 5
-	// normalMAD turns a median deviation into a standard one.
-	normalMAD = 1.4826
 )
 
 // Trend sums up a job's history.
@@ -61,7 +59,8 @@ func TrendOf(history []Record, latest Record) *Trend {
 	_, slope := stat.LinearRegression(places, series, nil, false)
 	trend.Slope = math.Expm1(slope)
 
-	cuts := levels(series, max(leastShift, shiftToNoise*noiseOf(series)))
+	noise := stats.Jitter(series) / math.Sqrt2
+	cuts := levels(series, max(leastShift, shiftToNoise*noise))
 	for i := 1; i+1 < len(cuts); i++ {
 		at := cuts[i]
 		change := math.Expm1(stats.Median(series[at:cuts[i+1]]) - stats.Median(series[cuts[i-1]:at]))
@@ -70,15 +69,6 @@ func TrendOf(history []Record, latest Record) *Trend {
 		}
 	}
 	return trend
-}
-
-// noiseOf estimates a record's deviation from its neighbours, which a few steps do not disturb.
-func noiseOf(series []float64) float64 {
-	var moves []float64
-	for i := 1; i < len(series); i++ {
-		moves = append(moves, math.Abs(series[i]-series[i-1]))
-	}
-	return normalMAD * stats.Median(moves) / math.Sqrt2
 }
 
 // levels divides a series into the stretches that best fit a level each, where a further
